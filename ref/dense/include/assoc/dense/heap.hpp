@@ -1,0 +1,155 @@
+#pragma once
+
+#include <assoc/dense/page_pool.hpp>
+#include <assoc/dense/platform.hpp>
+#include <assoc/dense/seq_lock.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace assoc::dense {
+
+/// Memory for tables. Small blocks share a page (a slab); large ones are runs of pages.
+///
+/// A reader whose table was freed under it reads nonsense, and then discards it. So every write to
+/// this memory is atomic, and a small block has readable memory on both sides: its chunk's first
+/// page before it, and its slab's footer after it.
+template <class Platform> class Heap {
+public:
+  /// Null if the system has no memory. The contents are unspecified.
+  std::byte *allocate(std::size_t bytes) {
+    if (bytes > block_sizes.back()) {
+      return pages_.allocate(pages_for(bytes));
+    }
+    const std::size_t size_class = class_of(bytes);
+    Arena &arena = arenas_[spread(Platform::thread_number(), Platform::arena_bits)];
+    const Guard guard(arena.lock);
+    Slab *&open = arena.open[size_class];
+    if (open == nullptr && (open = make_slab(arena, block_sizes[size_class])) == nullptr) {
+      return nullptr;
+    }
+    Slab &slab = *open;
+    std::byte *block = slab.free;
+    Platform::store(slab.free, link_in(block));
+    Platform::store(slab.live, slab.live + 1);
+    if (slab.free == nullptr) {
+      unlink(open, slab);
+    }
+    return block;
+  }
+
+  void free(std::byte *block, std::size_t bytes) {
+    if (bytes > block_sizes.back()) {
+      pages_.free(block, pages_for(bytes));
+      return;
+    }
+    std::byte *page = block - (reinterpret_cast<Word>(block) % page_bytes);
+    Slab &slab = footer_of(page);
+    const Guard guard(slab.arena->lock);
+    Slab *&open = slab.arena->open[class_of(bytes)];
+    if (slab.free == nullptr) {
+      push_front(open, slab);
+    }
+    Platform::store(link_in(block), slab.free);
+    Platform::store(slab.free, block);
+    Platform::store(slab.live, slab.live - 1);
+    // The last open slab stays, so that one short-lived owner does not go to the pool each time.
+    if (slab.live == 0 && (open != &slab || slab.next != nullptr)) {
+      unlink(open, slab);
+      pages_.free(page, 1);
+    }
+  }
+
+  [[nodiscard]] std::size_t resident_bytes() { return pages_.resident_bytes(); }
+
+  /// In the order in which they are taken.
+  template <class Visit> void for_each_lock(Visit visit) {
+    for (Arena &arena : arenas_) {
+      visit(arena.lock);
+    }
+    visit(pages_.lock());
+  }
+
+private:
+  using Guard = typename SeqLock<Platform>::Guard;
+  struct Arena;
+
+  struct Slab {
+    Arena *arena;
+    Slab *previous;
+    Slab *next;
+    std::byte *free; // Each free block starts with the address of the next.
+    std::size_t live;
+  };
+
+  /// The sizes of the smallest tables, then a quarter, a third and a half of a slab.
+  static constexpr std::array<std::uint16_t, 10> block_sizes{96,  128, 160,  224,  296,
+                                                             424, 584, 1008, 1352, 2024};
+
+  /// Threads mostly use different arenas, and so different locks.
+  struct alignas(64) Arena {
+    SeqLock<Platform> lock;
+    std::array<Slab *, block_sizes.size()> open{}; // The slabs that have a free block.
+  };
+
+  static std::size_t pages_for(std::size_t bytes) { return (bytes + page_bytes - 1) / page_bytes; }
+
+  static std::size_t class_of(std::size_t bytes) {
+    std::size_t size_class = 0;
+    while (block_sizes[size_class] < bytes) {
+      ++size_class;
+    }
+    return size_class;
+  }
+
+  static std::byte *&link_in(std::byte *block) { return *reinterpret_cast<std::byte **>(block); }
+  static Slab &footer_of(std::byte *page) {
+    return *reinterpret_cast<Slab *>(page + page_bytes - sizeof(Slab));
+  }
+
+  [[gnu::noinline]] Slab *make_slab(Arena &arena, std::size_t block_size) {
+    std::byte *page = pages_.allocate(1);
+    if (page == nullptr) {
+      return nullptr;
+    }
+    std::byte *free = nullptr;
+    for (std::size_t index = (page_bytes - sizeof(Slab)) / block_size; index-- > 0;) {
+      Platform::store(link_in(page + (index * block_size)), free);
+      free = page + (index * block_size);
+    }
+    Slab &slab = footer_of(page);
+    Platform::store(slab.arena, &arena);
+    Platform::store(slab.previous, nullptr);
+    Platform::store(slab.next, nullptr);
+    Platform::store(slab.free, free);
+    Platform::store(slab.live, 0);
+    return &slab;
+  }
+
+  static void push_front(Slab *&list, Slab &slab) {
+    Platform::store(slab.previous, nullptr);
+    Platform::store(slab.next, list);
+    if (list != nullptr) {
+      Platform::store(list->previous, &slab);
+    }
+    list = &slab;
+  }
+
+  static void unlink(Slab *&list, Slab &slab) {
+    if (slab.next != nullptr) {
+      Platform::store(slab.next->previous, slab.previous);
+    }
+    if (slab.previous != nullptr) {
+      Platform::store(slab.previous->next, slab.next);
+    } else {
+      list = slab.next;
+    }
+  }
+
+  std::array<Arena, std::size_t{1} << Platform::arena_bits> arenas_;
+  PagePool<Platform> pages_;
+};
+
+} // namespace assoc::dense

@@ -1,0 +1,99 @@
+// All that the store asks of the machine. Tests swap it to control schedules and to fail
+// allocations.
+#pragma once
+
+#include <assoc/dense/group.hpp>
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <thread>
+#include <type_traits>
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace assoc::dense {
+
+using Word = std::uintptr_t;
+
+struct NativePlatform {
+  static constexpr unsigned shard_bits = 10;
+  static constexpr unsigned arena_bits = 3;
+
+#ifdef __SSE2__
+  using Group = Sse2Group;
+#else
+  using Group = PortableGroup<NativePlatform>;
+#endif
+
+  template <std::memory_order Order = std::memory_order_relaxed, class T>
+  static T load(const T &cell) {
+    return std::atomic_ref<T>(const_cast<T &>(cell)).load(Order);
+  }
+
+  template <std::memory_order Order = std::memory_order_relaxed, class T>
+  static void store(T &cell, std::type_identity_t<T> value) {
+    std::atomic_ref<T>(cell).store(value, Order);
+  }
+
+  template <std::memory_order Order>
+  static bool compare_exchange(std::uint64_t &cell, std::uint64_t expected, std::uint64_t desired) {
+    return std::atomic_ref(cell).compare_exchange_strong(expected, desired, Order,
+                                                         std::memory_order_relaxed);
+  }
+
+  template <std::memory_order Order> static void fence() { std::atomic_thread_fence(Order); }
+
+  /// Spins briefly, then gives up the core: the holder may be waiting for it.
+  static void back_off(unsigned attempt) {
+    if (attempt < 8) {
+      for (unsigned spin = 0; spin < (1U << attempt); ++spin) {
+        pause();
+      }
+    } else if (attempt < 16) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(std::chrono::microseconds(50));
+    }
+  }
+
+  static Word thread_number() { return (Word)pthread_self(); } // An integer or a pointer.
+
+  /// From the C++ heap rather than mmap, so that leak checkers see the values held in it.
+  static void *allocate(std::size_t bytes, std::size_t alignment) {
+    return ::operator new(bytes, std::align_val_t{alignment}, std::nothrow);
+  }
+
+  static void deallocate(void *memory, std::size_t alignment) {
+    ::operator delete(memory, std::align_val_t{alignment});
+  }
+
+  /// Gives the whole pages of a range back to the system. They stay readable.
+  static void discard(std::byte *start, std::size_t bytes) {
+    const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    const std::size_t skipped = -reinterpret_cast<Word>(start) & (page - 1);
+    if (bytes >= skipped + page) {
+      madvise(start + skipped, (bytes - skipped) & ~(page - 1), MADV_DONTNEED);
+    }
+  }
+
+private:
+  static void pause() {
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("yield");
+#endif
+  }
+};
+
+/// The top `bits` bits of a multiplicative hash, unrelated to the one that tables use.
+constexpr std::size_t spread(std::uint64_t number, unsigned bits) {
+  return bits == 0 ? 0 : static_cast<std::size_t>((number * 0xd1342543de82ef95) >> (64 - bits));
+}
+
+} // namespace assoc::dense
