@@ -1,0 +1,67 @@
+#include "campaign.hpp"
+
+#include "edit.hpp"
+
+#include <fmt/format.h>
+
+namespace assoc {
+namespace {
+
+constexpr std::size_t corpus_rounds = 2'000;
+constexpr std::size_t most_doubts = 5;
+
+} // namespace
+
+void Campaign::investigate(const Trial &failed, const std::string &origin) {
+  progress(fmt::format("shrinking a failure from {}", origin), 0);
+  Finding finding{subject_.shrink(failed, scope_, false), origin};
+  name_by_role(finding.trial.trace);
+  scope_.waived.add(finding.trial.verdict.rule);
+  findings.push_back(std::move(finding));
+}
+
+void Campaign::replay(std::span<const Trace> corpus) {
+  for (const Trace &trace : corpus) {
+    if (!trace.needs().without(subject_.capabilities()).empty()) {
+      continue;
+    }
+    progress("corpus", &trace - corpus.data());
+    for (bool again = true; again;) {
+      const Trial trial = subject_.run(trace, scope_, corpus_rounds);
+      // A trace may show several faults, each of which hides the next.
+      const RuleSet waived_before = scope_.waived;
+      if (trial.verdict.failed()) {
+        investigate(trial, trace.file);
+      } else if (trial.verdict.kind == Verdict::Kind::pass) {
+        tally.add(trial.verdict);
+      } else if (trial.verdict.kind != Verdict::Kind::excused) {
+        doubts.push_back(fmt::format("{} was inconclusive", trace.file));
+      }
+      again = scope_.waived != waived_before;
+    }
+  }
+}
+
+void Campaign::search(Sweep &sweep, const std::string &label) {
+  const auto show = [&](std::uint64_t done) { progress(label, done); };
+  while (doubts.size() < most_doubts) {
+    const std::optional<Trace> suspect = sweep.until_failure(subject_, scope_, tally, show);
+    if (!suspect) {
+      return;
+    }
+    const std::string origin = fmt::format("{}, trace {}", label, sweep.next - 1);
+    const Trial trial = subject_.run(*suspect, scope_, 4 * thorough_rounds);
+    if (trial.verdict.failed()) {
+      investigate(trial, origin);
+    } else if (trial.verdict.kind == Verdict::Kind::pass) {
+      doubts.push_back(
+          fmt::format("{} failed, and then passed in a fresh process: the port carries "
+                      "damage from one trace to the next, or fails only now and then",
+                      origin));
+    } else if (trial.verdict.kind != Verdict::Kind::excused) {
+      doubts.push_back(fmt::format("{} was inconclusive", origin));
+    }
+  }
+}
+
+} // namespace assoc

@@ -1,0 +1,62 @@
+#include "outcomes.hpp"
+
+#include "driver.hpp"
+#include "history.hpp"
+#include "model_port.hpp"
+#include "rig.hpp"
+#include "validate.hpp"
+#include "words.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace assoc {
+
+std::vector<std::vector<Event>> legal_outcomes(const Trace &trace, std::size_t most_runs) {
+  const std::size_t steps = validate(trace);
+  if (trace.has_threads() || steps > limits::threaded_steps) {
+    throw InputError(fmt::format("{}: error: outcomes can be listed only for a trace of at most {} "
+                                 "commands, with no threads",
+                                 trace.file, limits::threaded_steps));
+  }
+  // The choices of one run. Like an odometer, the next run advances the last that can move.
+  struct Choice {
+    std::size_t taken;
+    std::size_t of;
+  };
+  std::vector<Choice> choices;
+  std::size_t made = 0;
+  ModelPort port;
+  port.choose = [&](const std::vector<Id> &batch) {
+    std::vector<Id> distinct = batch;
+    std::ranges::sort(distinct);
+    distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
+    if (made == choices.size()) {
+      choices.push_back({0, distinct.size()});
+    }
+    return std::ranges::find(batch, distinct[choices[made++].taken]) - batch.begin();
+  };
+  Driver driver(port);
+  const SharedTranscript transcript(steps);
+  std::unordered_set<std::uint64_t> seen;
+  std::vector<std::vector<Event>> outcomes;
+  for (std::size_t runs = 0; runs < most_runs; ++runs) {
+    made = 0;
+    driver.run(trace, *transcript);
+    if (seen.insert(fingerprint(*transcript)).second) {
+      outcomes.emplace_back(transcript->events().begin(), transcript->events().end());
+    }
+    while (!choices.empty() && ++choices.back().taken == choices.back().of) {
+      choices.pop_back();
+    }
+    if (choices.empty()) {
+      return outcomes;
+    }
+  }
+  throw InputError(fmt::format("{}: error: the trace has more than {} orders of release",
+                               trace.file, most_runs));
+}
+
+} // namespace assoc

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "catalogue.hpp"
+#include "sandbox.hpp"
+#include "trace.hpp"
+#include "transcript.hpp"
+#include "verdict.hpp"
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace assoc {
+
+/// One run of a trace, with all that is needed to explain it.
+struct Trial {
+  Trace trace;
+  Verdict verdict;
+  std::vector<Event> events;
+  std::string detail; // Why the run ended early, if it did.
+  std::string output; // The last of what the port wrote.
+};
+
+/// The port under test. Each trial has a fresh process, so none is blamed for an earlier one.
+class Subject {
+public:
+  Subject(PortSource source, Seconds patience);
+
+  [[nodiscard]] const PortSource &source() const { return source_; }
+  [[nodiscard]] Seconds patience() const { return patience_; }
+  /// How the port failed to start, if it did. It then has no capabilities.
+  [[nodiscard]] const Sandbox::Ending &start() const { return start_; }
+  [[nodiscard]] Capabilities capabilities() const { return capabilities_; }
+
+  /// A trace with threads runs up to `rounds` times, until it fails.
+  [[nodiscard]] Trial run(const Trace &trace, const Scope &scope, std::size_t rounds) const;
+
+  /// Shrinks a failed trial. Unless it must keep the rule, it may end at any broken one: the rule
+  /// that a long trace is blamed for is a guess, and the shortest trace knows better.
+  [[nodiscard]] Trial shrink(const Trial &failed, const Scope &scope, bool keep_rule) const;
+
+private:
+  [[nodiscard]] Trial run(const Trace &trace, const Scope &scope, std::size_t rounds,
+                          Seconds patience) const;
+
+  PortSource source_;
+  Seconds patience_;
+  Sandbox::Ending start_;
+  Capabilities capabilities_;
+};
+
+/// Rounds for a trace with threads: enough to show a race that takes 50,000 on average.
+inline constexpr std::size_t thorough_rounds = 300'000;
+
+} // namespace assoc

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "report.hpp"
+#include "rule.hpp"
+
+#include <map>
+#include <string>
+
+namespace assoc {
+
+/// Each rule that a port is known to break, with the reason.
+using KnownFailures = std::map<Rule, std::string>;
+
+/// An empty path gives none. Throws InputError.
+KnownFailures read_known_failures(const std::string &path);
+
+/// A file that lists the report's failures, keeping the reasons of those already known.
+std::string known_failures_text(const Report &report);
+
+} // namespace assoc

@@ -1,0 +1,214 @@
+#include "commands.hpp"
+#include "enumerate.hpp"
+#include "words.hpp"
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include <charconv>
+#include <thread>
+
+namespace assoc {
+namespace {
+
+constexpr const char *examples = R"(Examples:
+  assoc check                                  check the built-in store
+  assoc check --port ./libmine.so --level core
+  assoc check --port-cmd 'python3 mine.py' --html report.html
+  assoc fuzz --port glib --seconds 60 --seed 7
+  assoc replay assoc-failures/
+
+Exit status: 0 conforms, 1 breaks a rule or an expectation, 2 bad usage or input, 3 inconclusive.)";
+
+/// CLI11 would wrap a negative number round, and clamp one that is too large.
+CLI::Validator whole_number() {
+  return {[](const std::string &text) {
+            std::uint64_t number = 0;
+            const auto [end, error] =
+                std::from_chars(text.data(), text.data() + text.size(), number);
+            return error == std::errc{} && *end == '\0'
+                       ? ""
+                       : text + " is not a whole number below 2^64";
+          },
+          ""};
+}
+
+CLI::Validator seconds_from(double least) {
+  return {[least](const std::string &text) {
+            const double seconds = std::strtod(text.c_str(), nullptr);
+            return seconds >= least && seconds <= 1e8
+                       ? ""
+                       : fmt::format("{} is not from {} to 1e8 seconds", text, least);
+          },
+          ""};
+}
+
+void add_port_options(CLI::App &command, Options &options) {
+  command
+      .add_option("--port", options.ports, "A built-in port or a shared library (default: dense)")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  command
+      .add_option("--port-cmd", options.port_commands,
+                  "A shell command that speaks the line protocol")
+      ->type_name("COMMAND")
+      ->allow_extra_args(false);
+  command
+      .add_option_function<std::string>(
+          "--level",
+          [&](const std::string &name) {
+            options.level = Level(std::ranges::find(level_names, name) - level_names.begin());
+          },
+          "The highest level of rule to check (default: safe)")
+      ->transform(CLI::IsMember(std::vector<std::string>(level_names.begin(), level_names.end()),
+                                CLI::ignore_case))
+      ->type_name("");
+  command
+      .add_option("--known-failures", options.known_failures,
+                  "Rules that the port is known to break")
+      ->type_name("FILE");
+  command.add_option("--timeout", options.timeout, "How long a port may be silent (default: 2)")
+      ->type_name("SECONDS")
+      ->check(seconds_from(0.01));
+}
+
+void add_report_options(CLI::App &command, Options &options) {
+  add_port_options(command, options);
+  command.add_option("--json", options.json, "Write a JSON report")->type_name("FILE");
+  command.add_option("--junit", options.junit, "Write a JUnit XML report")->type_name("FILE");
+  command.add_option("--html", options.html, "Write a page with a column for each port")
+      ->type_name("FILE");
+}
+
+void add_search_options(CLI::App &command, Options &options) {
+  add_report_options(command, options);
+  command.add_option("--jobs", options.jobs, "Processes to use (default: one for each core)")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1024).description(""));
+  command.add_option("--save", options.save, "Where to save failures (default: assoc-failures)")
+      ->type_name("FOLDER");
+}
+
+void add_random_search_options(CLI::App &command, Options &options, const char *seconds,
+                               const char *seed) {
+  add_search_options(command, options);
+  command
+      .add_option("--seconds", options.seconds,
+                  fmt::format("How long to search, shrinking aside (default: {})", seconds))
+      ->type_name("N")
+      ->check(seconds_from(0));
+  command.add_option("--traces", options.traces, "Stop after this many traces")
+      ->type_name("N")
+      ->check(whole_number());
+  command
+      .add_option("--seed", options.seed,
+                  fmt::format("The same seed gives the same traces (default: {})", seed))
+      ->type_name("N")
+      ->check(whole_number());
+}
+
+void add_explore_options(CLI::App &command, Options &options) {
+  add_search_options(command, options);
+  command.add_option("--depth", options.depth, "The most commands in a trace")
+      ->type_name("N")
+      ->required()
+      ->check(CLI::Range(std::size_t{1}, Enumeration::most_depth).description(""));
+  command
+      .add_option_function<std::vector<int>>(
+          "--shard",
+          [&](const std::vector<int> &part) {
+            if (part.size() != 2 || part[0] < 1 || part[0] > part[1]) {
+              throw CLI::ValidationError("--shard", "give I/N, with I from 1 to N");
+            }
+            options.shard = part[0] - 1;
+            options.shards = part[1];
+          },
+          "Check only the Ith of N equal parts")
+      ->delimiter('/')
+      ->type_name("I/N");
+}
+
+int run(int argc, char **argv) {
+  CLI::App app(
+      "Checks implementations of Objective-C associated objects against their specification.",
+      "assoc");
+  app.set_version_flag("--version", "assoc " ASSOC_VERSION);
+  app.require_subcommand(0, 1)->footer(examples);
+  Options options;
+  options.jobs = std::max(1U, std::thread::hardware_concurrency());
+  ExitStatus (*chosen)(const Options &) = nullptr;
+  const auto add = [&](const char *name, const char *summary,
+                       decltype(chosen) function) -> CLI::App & {
+    return *app.add_subcommand(name, summary)->footer("")->callback([&chosen, function] {
+      chosen = function;
+    });
+  };
+  const auto add_file = [&](CLI::App &command) {
+    command.add_option("FILE", options.paths, "A trace")->required()->expected(1)->type_name("");
+  };
+
+  CLI::App &checking =
+      add("check", "Run the corpus, fuzzing and races, and give a verdict for each rule", check);
+  add_random_search_options(checking, options, "2, for fuzzing and again for races", "1");
+  checking.add_flag("--no-corpus", options.no_corpus, "Leave out the built-in corpus");
+  checking
+      .add_option("--write-known-failures", options.write_known_failures,
+                  "List this run's failures in a file")
+      ->type_name("FILE");
+
+  CLI::App &replaying = add("replay", "Replay trace files, and folders of them", replay);
+  add_report_options(replaying, options);
+  replaying.add_option("PATH", options.paths, "A trace, or a folder")->required()->type_name("");
+
+  add_random_search_options(
+      add("fuzz", "Generate traces; shrink and save each distinct failure", fuzz), options, "10",
+      "random");
+  add_random_search_options(add("stress", "Race threads, and check their histories", stress),
+                            options, "10", "random");
+  add_explore_options(add("explore", "Check every trace up to a length", explore), options);
+
+  CLI::App &shrinking =
+      add("shrink", "Print the smallest trace that breaks the same rule", shrink_file);
+  add_port_options(shrinking, options);
+  add_file(shrinking);
+
+  add_file(add("outcomes", "List every legal result of a trace", list_outcomes));
+
+  CLI::App &exporting =
+      add("export", "Print a trace as an Objective-C program, or traces as JSON", export_traces);
+  exporting.add_flag("--json", options.export_json, "JSON; with no PATH, of the built-in corpus");
+  exporting.add_option("PATH", options.paths, "A trace; with --json, traces and folders")
+      ->type_name("");
+
+  add("ports", "List the built-in ports", list_ports);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError &error) {
+    return app.exit(error) == 0 ? 0 : int(ExitStatus::bad_input);
+  }
+  if (chosen == nullptr) {
+    fmt::print(stderr, "{}", app.help());
+    return int(ExitStatus::bad_input);
+  }
+  const ExitStatus status = chosen(options);
+  if (std::fflush(stdout) != 0) {
+    throw InputError("cannot write to standard output");
+  }
+  return int(status);
+}
+
+} // namespace
+} // namespace assoc
+
+int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): only if reporting fails.
+  try {
+    return assoc::run(argc, argv);
+  } catch (const std::exception &error) {
+    std::string message = assoc::printable(error.what());
+    message.erase(message.find_last_not_of('\n') + 1);
+    fmt::print(stderr, "{}{}\n",
+               message.find(": error: ") == std::string::npos ? "assoc: error: " : "", message);
+    return int(assoc::ExitStatus::bad_input);
+  }
+}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "sandbox.hpp"
+
+#include <cstdint>
+#include <string_view>
+
+namespace assoc {
+
+/// On standard error: one line that is redrawn on a terminal, and a line now and then in a log.
+class Progress {
+public:
+  Progress();
+  Progress(const Progress &) = delete;
+  Progress &operator=(const Progress &) = delete;
+  ~Progress();
+
+  void show(std::string_view activity, std::uint64_t done);
+
+private:
+  bool on_terminal_;
+  bool drawn_ = false;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point last_ = start_;
+};
+
+} // namespace assoc

@@ -1,0 +1,139 @@
+#include "line_port.hpp"
+
+#include "words.hpp"
+
+#include <assoc/port.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstring>
+
+namespace assoc {
+namespace {
+
+struct Request {
+  std::string_view word;
+  std::string_view fields; // object, value, e for other, key, policy
+};
+
+constexpr std::array<Request, ASSOC_OP_LIST + 1> requests{{
+    {"reset", ""},    {"new", "ove"},      {"retain", "o"},    {"release", "o"}, {"set", "okvp"},
+    {"get", "ok"},    {"remove", "o"},     {"push", ""},       {"pop", ""},      {"tagged", "o"},
+    {"class", "ovp"}, {"metaclass", "ov"}, {"reclass", "ov"},  {"dispose", "o"}, {"weak", "ko"},
+    {"load", "k"},    {"cas", "okevp"},    {"create", "okvp"}, {"list", "o"},
+}};
+
+constexpr std::array<std::string_view, ASSOC_EVENT_LISTED + 1> callback_words{
+    "dying", "destruct", "copy", "notice", "freed", "listed"};
+
+std::uint64_t field_of(const Call &call, char field) {
+  const std::array<std::uint64_t, 5> values{call.object, call.value, call.other, call.key,
+                                            call.policy};
+  return values[std::string_view("ovekp").find(field)];
+}
+
+/// Takes the first word, and the blanks round it, off `line`.
+std::string_view take_word(std::string_view &line) {
+  const auto skip_blanks = [&] {
+    line.remove_prefix(std::min(line.find_first_not_of(" \t\r"), line.size()));
+  };
+  skip_blanks();
+  const std::string_view word = line.substr(0, line.find_first_of(" \t\r"));
+  line.remove_prefix(word.size());
+  skip_blanks();
+  return word;
+}
+
+template <class Number> bool take_number(std::string_view &line, Number &number) {
+  const std::string_view word = take_word(line);
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
+  return error == std::errc{} && end == word.end();
+}
+
+class LinePort final : public Port {
+public:
+  explicit LinePort(std::unique_ptr<Channel> channel) : channel_(std::move(channel)) {
+    channel_->send(fmt::format("hello {}\n", ASSOC_PORT_VERSION));
+    const std::string_view line = read_line();
+    std::string_view rest = line;
+    std::uint64_t version = 0;
+    if (take_word(rest) != "port" || !take_number(rest, version)) {
+      reject(line, "'port VERSION CAPABILITY...'");
+    }
+    capabilities_ = accept_handshake(version, rest.substr(0, rest.find('\r')));
+    if (capabilities_.has(Capability::threads)) {
+      throw InputError("the port declares threads, which only a shared library can offer");
+    }
+  }
+
+  [[nodiscard]] Capabilities capabilities() const override { return capabilities_; }
+
+  Reply call(const Call &call) override {
+    const Request &request = requests[static_cast<std::size_t>(call.op)];
+    outgoing_ = request.word;
+    for (const char field : request.fields) {
+      outgoing_.append(" ").append(fmt::format_int(field_of(call, field)).c_str());
+    }
+    channel_->send(outgoing_.append("\n"));
+    for (;;) {
+      const std::string_view line = read_line();
+      std::string_view rest = line;
+      const std::string_view word = take_word(rest);
+      if (Reply reply = 0;
+          word == "ok" && (rest.empty() || take_number(rest, reply)) && rest.empty()) {
+        return reply;
+      }
+      const auto *found = std::ranges::find(callback_words, word);
+      std::uint64_t subject = 0;
+      if (found == callback_words.end() || !take_number(rest, subject) || !rest.empty()) {
+        reject(line, "'ok [NUMBER]' or an event");
+      }
+      const auto callback = static_cast<Callback>(found - callback_words.begin());
+      const Id answer = report(callback, subject);
+      if (callback < Callback::freed) {
+        channel_->send(fmt::format("resume {}\n", answer));
+      }
+    }
+  }
+
+private:
+  [[noreturn]] static void reject(std::string_view line, std::string_view wanted) {
+    throw PortFault(Stop::garbage,
+                    fmt::format("the port wrote {:?} instead of {}", line.substr(0, 60), wanted));
+  }
+
+  /// Valid until the next read.
+  std::string_view read_line() {
+    for (;;) {
+      const std::string_view waiting(incoming_.data() + start_, end_ - start_);
+      if (const std::size_t length = waiting.find('\n'); length != std::string_view::npos) {
+        start_ += length + 1;
+        return waiting.substr(0, length);
+      }
+      if (waiting.size() == incoming_.size()) {
+        throw PortFault(Stop::flood,
+                        fmt::format("the port wrote {} bytes with no newline", waiting.size()));
+      }
+      std::memmove(incoming_.data(), waiting.data(), waiting.size());
+      start_ = 0;
+      end_ = waiting.size() + channel_->receive(std::span(incoming_).subspan(waiting.size()));
+    }
+  }
+
+  std::unique_ptr<Channel> channel_;
+  Capabilities capabilities_;
+  std::string outgoing_;
+  std::array<char, 4096> incoming_{};
+  std::size_t start_ = 0;
+  std::size_t end_ = 0;
+};
+
+} // namespace
+
+std::unique_ptr<Port> open_line_port(std::unique_ptr<Channel> channel) {
+  return std::make_unique<LinePort>(std::move(channel));
+}
+
+} // namespace assoc

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "port.hpp"
+
+#include <memory>
+
+namespace assoc {
+
+/// The store, on a PlainHost.
+std::unique_ptr<Port> open_dense_port();
+
+} // namespace assoc

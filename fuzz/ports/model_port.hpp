@@ -1,0 +1,30 @@
+#pragma once
+
+#include "model.hpp"
+#include "port.hpp"
+
+#include <cstddef>
+#include <functional>
+
+namespace assoc {
+
+class ModelPort final : public Port, model::Program {
+public:
+  [[nodiscard]] Capabilities capabilities() const override;
+  Reply call(const Call &call) override;
+
+  /// If set, picks which of a batch's values is released next.
+  std::function<std::size_t(const std::vector<Id> &batch)> choose;
+
+private:
+  void dying(Id id) override { report(Callback::dying, id); }
+  void destruct(Id id) override { report(Callback::destruct, id); }
+  void freed(Id id) override { report(Callback::freed, id); }
+  void notice(Id id) override { report(Callback::notice, id); }
+  Id copy(Id id) override { return report(Callback::copy, id); }
+  Id take_next(std::vector<Id> &batch, std::size_t first_new) override;
+
+  model::Model model_{*this};
+};
+
+} // namespace assoc

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "port.hpp"
+
+#include <assoc/policy.hpp>
+
+#include <cstddef>
+#include <vector>
+
+namespace assoc {
+
+/// Makes one of a port's calls about associations on a Store. `objects` maps ids to addresses and
+/// back, and retains.
+template <class Store, class Objects>
+Reply call_store(Store &store, Objects &objects, Port &port, const Call &call) {
+  void *owner = objects.address_of(call.object);
+  void *value = objects.address_of(call.value);
+  const auto *key = reinterpret_cast<const void *>(static_cast<std::uintptr_t>(call.key));
+  const auto policy = static_cast<Policy>(call.policy);
+  const auto reply_for = [](Status status, Reply if_ok = 0) {
+    if (status == Status::ok) {
+      return if_ok;
+    }
+    return status == Status::mismatch ? mismatch : refused;
+  };
+  switch (call.op) {
+  case Op::set:
+    return reply_for(store.set(owner, key, value, policy));
+  case Op::get:
+    return objects.id_at(store.get(owner, key));
+  case Op::cas:
+    return reply_for(
+        store.compare_and_set(owner, key, objects.address_of(call.other), value, policy));
+  case Op::create: {
+    const auto result = store.get_or_create(owner, key, policy, [&] {
+      objects.retain(value);
+      return value;
+    });
+    return reply_for(result.status, objects.id_at(result.value));
+  }
+  case Op::list: {
+    std::vector<const void *> keys;
+    for (std::size_t room = 0;; room = keys.size()) {
+      keys.resize(store.keys(owner, keys));
+      if (keys.size() <= room) {
+        break;
+      }
+    }
+    for (const void *listed : keys) {
+      // Sign-extended, so that key -1 comes back as itself where pointers have 32 bits.
+      port.report(Callback::listed,
+                  static_cast<std::uint64_t>(reinterpret_cast<std::intptr_t>(listed)));
+    }
+    return 0;
+  }
+  default:
+    store.remove_all(owner);
+    return 0;
+  }
+}
+
+} // namespace assoc

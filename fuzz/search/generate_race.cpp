@@ -1,0 +1,129 @@
+#include "generate.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace assoc {
+namespace {
+
+class RaceGenerator {
+public:
+  RaceGenerator(std::uint64_t seed, Capabilities capabilities) : random_(seed) {
+    const auto offer = [&](Op op, std::uint32_t odds, bool possible) {
+      if (random_.one_in(odds) && possible) {
+        ops_.push_back(op);
+      }
+    };
+    offer(Op::remove, 3, true);
+    offer(Op::cas, 5, capabilities.has(Capability::compare_and_set));
+    offer(Op::create, 5, capabilities.has(Capability::get_or_create));
+    offer(Op::list, 8, capabilities.has(Capability::list));
+    offer(Op::load, 4, capabilities.has(Capability::weak));
+    lends_ = random_.one_in(4);
+    keys_ = random_.between(1, 3);
+  }
+
+  Trace generate() {
+    for (std::uint32_t left = random_.one_in(4) ? 2 : 1; left > 0; --left) {
+      owners_.push_back(make());
+    }
+    // Just enough entries that one more makes a table grow, or one fewer makes it go.
+    const std::uint32_t entries = random_.pick(std::array{0U, 0U, 0U, 1U, 1U, 1U, 2U, 4U, 8U});
+    for (std::uint32_t key = 0; key < entries; ++key) {
+      store(Op::set, {owners_[0], Key{Key::Kind::named, key}}, before_);
+    }
+    keys_ += entries > 2 ? entries - 1 : 0;
+    for (std::uint32_t left = random_.one_in(8) ? 3 : 2; left > 0; --left) {
+      thread();
+    }
+    trace_.commands = std::move(before_);
+    trace_.commands.insert(trace_.commands.end(), during_.begin(), during_.end());
+    // A key that was stored twice shows again after a set-nil.
+    for (const auto &[owner, key] : used_) {
+      for (const Op op : {Op::get, Op::set, Op::get}) {
+        trace_.commands.push_back({.op = op, .object = owner, .key = key});
+      }
+    }
+    return std::move(trace_);
+  }
+
+private:
+  using Focus = std::pair<Name, Key>;
+
+  Name make() {
+    const auto name = static_cast<Name>(trace_.names.size());
+    trace_.names.emplace_back();
+    before_.push_back({.op = Op::make, .object = name});
+    return name;
+  }
+
+  void store(Op op, Focus focus, std::vector<Command> &out) {
+    const Name expected = op == Op::cas && random_.one_in(2) ? last_value_ : nil;
+    last_value_ = make();
+    out.push_back({.op = op,
+                   .object = focus.first,
+                   .value = last_value_,
+                   .other = expected,
+                   .key = focus.second,
+                   .number = lends_ ? policy::retain_nonatomic : policy::retain});
+    out.push_back({.op = Op::release, .object = last_value_});
+  }
+
+  void thread() {
+    during_.push_back({.op = Op::thread});
+    for (std::uint32_t left = random_.between(1, 3); left > 0; --left) {
+      // The first key and the last are the ones that exist and that do not.
+      const std::uint32_t key =
+          random_.one_in(2) ? random_.below(keys_) : (keys_ - 1) * random_.below(2);
+      const Focus focus{random_.pick(owners_), Key{Key::Kind::named, key}};
+      const Op op = random_.pick(ops_);
+      if (op == Op::load) {
+        race_last_release();
+      } else if (stores_value(op) && (op != Op::set || !random_.one_in(4))) {
+        store(op, focus, during_);
+      } else {
+        during_.push_back(
+            {.op = op, .object = focus.first, .key = has_key(op) ? focus.second : Key{}});
+      }
+      if (op == Op::remove) {
+        during_.push_back({.op = Op::get,
+                           .object = focus.first,
+                           .key = used_.empty() ? focus.second : used_.back().second});
+      }
+      if (std::ranges::find(used_, focus) == used_.end()) {
+        used_.push_back(focus);
+      }
+    }
+    during_.push_back({.op = Op::end});
+  }
+
+  void race_last_release() {
+    if (!has_weak_) {
+      has_weak_ = true;
+      const Name target = make();
+      before_.push_back({.op = Op::weak, .object = target});
+      during_.push_back({.op = Op::release, .object = target});
+    }
+    during_.push_back({.op = Op::load});
+  }
+
+  Random random_;
+  Trace trace_;
+  std::vector<Op> ops_{Op::set, Op::set, Op::get};
+  std::vector<Command> before_;
+  std::vector<Command> during_;
+  std::vector<Name> owners_;
+  std::vector<Focus> used_;
+  Name last_value_ = nil;
+  std::uint32_t keys_ = 0;
+  bool lends_ = false;
+  bool has_weak_ = false;
+};
+
+} // namespace
+
+Trace generate_race(std::uint64_t seed, Capabilities capabilities) {
+  return RaceGenerator(seed, capabilities).generate();
+}
+
+} // namespace assoc
