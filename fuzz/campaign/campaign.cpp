@@ -53,6 +53,8 @@ void Campaign::search(Sweep &sweep, const std::string &label) {
     const Trial trial = subject_.run(*suspect, scope_, 4 * thorough_rounds);
     if (trial.verdict.failed()) {
       investigate(trial, origin);
+    } else if (trial.verdict.kind == Verdict::Kind::pass && sweep.timed_out && !sweep.patient) {
+      sweep.patient = true; // The port, or the machine, is merely slow.
     } else if (trial.verdict.kind == Verdict::Kind::pass) {
       doubts.push_back(
           fmt::format("{} failed, and then passed in a fresh process: the port carries "

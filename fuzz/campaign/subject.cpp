@@ -19,7 +19,11 @@ Subject::Subject(PortSource source, Seconds patience)
 }
 
 Trial Subject::run(const Trace &trace, const Scope &scope, std::size_t rounds) const {
-  return run(trace, scope, rounds, patience_);
+  // A hang that is excused is not worth waiting out.
+  Trial trial = run(trace, scope, rounds, short_patience());
+  const bool needs_longer =
+      trial.verdict.stop == Stop::hang && trial.verdict.kind != Verdict::Kind::excused;
+  return needs_longer ? run(trace, scope, rounds, patience_) : trial;
 }
 
 Trial Subject::run(const Trace &trace, const Scope &scope, std::size_t rounds,
@@ -62,7 +66,7 @@ Trial Subject::shrink(const Trial &failed, const Scope &scope, bool keep_rule) c
                : !keep_rule || trial.verdict.rule == failed.verdict.rule;
   };
   // Each candidate that hangs costs a whole time-out, so try a short one first.
-  for (const Seconds patience : {patience_ / 25, patience_}) {
+  for (const Seconds patience : {short_patience(), patience_}) {
     Trial smallest = failed;
     assoc::shrink(failed.trace, [&](const Trace &candidate) {
       if (!candidate.needs().without(capabilities_).empty()) {

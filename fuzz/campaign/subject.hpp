@@ -28,6 +28,8 @@ public:
 
   [[nodiscard]] const PortSource &source() const { return source_; }
   [[nodiscard]] Seconds patience() const { return patience_; }
+  /// For a first try, where a hang would be confirmed before it counts.
+  [[nodiscard]] Seconds short_patience() const { return patience_ / 25; }
   /// How the port failed to start, if it did. It then has no capabilities.
   [[nodiscard]] const Sandbox::Ending &start() const { return start_; }
   [[nodiscard]] Capabilities capabilities() const { return capabilities_; }

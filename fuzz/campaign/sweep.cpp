@@ -81,14 +81,17 @@ std::optional<Trace> Sweep::until_failure(const Subject &subject, const Scope &s
       Worker &worker = workers.items()[index];
       std::unique_ptr<Sandbox> &sandbox = sandboxes[index];
       if (sandbox && sandbox->has_ended()) {
-        if (worker.failed || sandbox->wait().stop != Stop::none) {
-          first_failure = std::min(worker.at.load(), first_failure.value_or(UINT64_MAX));
+        const Stop stop = sandbox->wait().stop;
+        if ((worker.failed || stop != Stop::none) &&
+            worker.at < first_failure.value_or(UINT64_MAX)) {
+          first_failure = worker.at;
+          timed_out = stop == Stop::hang;
           *shared_end = std::min(shared_end->load(), worker.at.load());
         }
         sandbox.reset();
       }
       if (!sandbox && worker.at < *shared_end) {
-        sandbox = std::make_unique<Sandbox>(subject.patience(),
+        sandbox = std::make_unique<Sandbox>(patient ? subject.patience() : subject.short_patience(),
                                             [&](Pulse &pulse) { job.run(worker, pulse); });
       }
       if (sandbox) {

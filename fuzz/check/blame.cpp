@@ -3,6 +3,7 @@
 // because it leaves only the situations that the fault needs.
 #include "situations.hpp"
 
+#include <set>
 #include <tuple>
 
 namespace assoc {
@@ -52,6 +53,12 @@ std::vector<bool> Situations::suspects(const Event *seen,
       const bool names_object = event->kind == Event::Kind::reply && event->number > 0 &&
                                 event->number < static_cast<Reply>(facts_.size());
       pending.insert(pending.end(), {event->call.object, names_object ? Id(event->number) : nil});
+    }
+  }
+  const std::set<Id> at_fault(pending.begin(), pending.end());
+  for (const Note &note : notes_) {
+    if (note.value != nil && at_fault.contains(note.value)) {
+      pending.push_back(note.owner);
     }
   }
   while (!pending.empty()) {

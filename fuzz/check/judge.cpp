@@ -188,6 +188,18 @@ private:
       std::push_heap(batch.begin(), ++end, freed_later);
     }
     std::ranges::pop_heap(batch, freed_later);
+    // If the port kills another of the batch first, no order fits. Following the port for now puts
+    // the blame on what it does next, which is the cause.
+    if (position_ < events_.size() && events_[position_].kind == Kind::dying &&
+        events_[position_].call.object != batch.back() &&
+        model_.object(batch.back()).references == 1 &&
+        model_.object(batch.back()).life == model::Life::alive) {
+      if (const auto other = std::ranges::find(batch, events_[position_].call.object);
+          other != batch.end()) {
+        std::iter_swap(other, batch.end() - 1);
+        std::make_heap(batch.begin(), batch.end() - 1, freed_later);
+      }
+    }
     situations_.batch_release(batch.back());
     return Program::take_next(batch, first_new);
   }

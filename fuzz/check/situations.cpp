@@ -162,6 +162,9 @@ void Situations::armed(const Event &event) {
   Facts &facts = facts_[event.call.object];
   if (event.number == int(Callback::destruct)) {
     facts.destruct_hook = event.command;
+    if (facts.phase == Phase::teardown) { // Too late to run, unless the port has the order wrong.
+      notes_.push_back({DEALLOC_3, event.call.object, nil, event.command});
+    }
   } else if (event.number == int(Callback::notice)) {
     facts.notice_hook = event.command;
   }

@@ -17,6 +17,7 @@ function(assoc_objc_port name runtime library headers)
   string(TOUPPER ${name} macro)
   target_compile_definitions(assoc_port_${name} PRIVATE ASSOC_ON_${macro})
   target_compile_options(assoc_port_${name} PRIVATE ${runtime})
+  set_target_properties(assoc_port_${name} PROPERTIES LINKER_LANGUAGE CXX) # OBJCXX sets no rpath.
   target_include_directories(assoc_port_${name} SYSTEM PRIVATE ${headers})
 endfunction()
 

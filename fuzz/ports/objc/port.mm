@@ -17,7 +17,7 @@ std::map<std::uint64_t, id> weak_slots;
 thread_local std::vector<void *> pools;
 
 struct Member {
-  std::uint32_t number = 0;
+  std::uint32_t number; // No initialiser: a constructor would need forwarding on ObjFW.
   ~Member() { report(ASSOC_EVENT_DESTRUCT, number); }
 };
 
@@ -64,7 +64,8 @@ id make(Class its_class);
 namespace {
 
 Class class_or(Class its_class, const char *fallback) {
-  return its_class != Nil ? its_class : reinterpret_cast<Class>(objc_getClass(fallback));
+  // The message initialises the class, as +alloc would.
+  return [its_class != Nil ? its_class : reinterpret_cast<Class>(objc_getClass(fallback)) class];
 }
 
 id make(Class its_class) {

@@ -8,7 +8,8 @@
 #import <ObjFWRT/ObjFWRT.h>
 #elif defined(ASSOC_ON_LIBOBJC2)
 #import <objc/runtime.h>
-// This one relies on the one before.
+// These rely on the one before.
+#import <objc/hooks.h>
 #import <objc/objc-arc.h>
 #else
 #import <objc/NSObject.h>
@@ -30,6 +31,7 @@ __attribute__((objc_root_class))
 @interface AssocRoot {
   Class isa;
 }
++ (Class)class;
 - (void)dealloc;
 @end
 
@@ -44,6 +46,22 @@ __attribute__((objc_root_class))
 }
 - (void)release {
   objc_release(self);
+}
+#ifdef ASSOC_ON_OBJFW
+- (bool)allowsWeakReference {
+  return true;
+}
+- (bool)retainWeakReference {
+  return _objc_rootTryRetain(self);
+}
+#else
++ (void)initialize {
+  // Foundation's part in loading a weak reference to an object with a hidden class.
+  _objc_weak_load = [](id object) { return object; };
+}
+#endif
++ (Class)class {
+  return self;
 }
 - (void)dealloc {
   object_dispose(self);
