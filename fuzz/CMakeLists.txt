@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(pugixml REQUIRED)
+find_package(fmt REQUIRED GLOBAL)
+find_package(nlohmann_json REQUIRED GLOBAL)
+find_package(pugixml REQUIRED GLOBAL)
 
 # One library for each folder. It sees only the headers of those that it names.
 function(assoc_layer folder)

@@ -13,25 +13,10 @@
 namespace assoc {
 namespace {
 
-struct Request {
-  std::string_view word;
-  std::string_view fields; // object, value, e for other, key, policy
-};
-
-constexpr std::array<Request, ASSOC_OP_LIST + 1> requests{{
-    {"reset", ""},    {"new", "ove"},      {"retain", "o"},    {"release", "o"}, {"set", "okvp"},
-    {"get", "ok"},    {"remove", "o"},     {"push", ""},       {"pop", ""},      {"tagged", "o"},
-    {"class", "ovp"}, {"metaclass", "ov"}, {"reclass", "ov"},  {"dispose", "o"}, {"weak", "ko"},
-    {"load", "k"},    {"cas", "okevp"},    {"create", "okvp"}, {"list", "o"},
-}};
-
-constexpr std::array<std::string_view, ASSOC_EVENT_LISTED + 1> callback_words{
-    "dying", "destruct", "copy", "notice", "freed", "listed"};
-
 std::uint64_t field_of(const Call &call, char field) {
   const std::array<std::uint64_t, 5> values{call.object, call.value, call.other, call.key,
                                             call.policy};
-  return values[std::string_view("ovekp").find(field)];
+  return values[Request::all_fields.find(field)];
 }
 
 /// Takes the first word, and the blanks round it, off `line`.

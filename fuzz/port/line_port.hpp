@@ -3,11 +3,33 @@
 
 #include "port.hpp"
 
+#include <assoc/port.h>
+
+#include <array>
 #include <memory>
 #include <string>
 #include <string_view>
 
 namespace assoc {
+
+struct Request {
+  /// Object, value, other, key and policy.
+  static constexpr std::string_view all_fields = "ovekp";
+
+  std::string_view word;
+  std::string_view fields;
+};
+
+/// By Op.
+inline constexpr std::array<Request, ASSOC_OP_LIST + 1> requests{{
+    {"reset", ""},    {"new", "ove"},      {"retain", "o"},    {"release", "o"}, {"set", "okvp"},
+    {"get", "ok"},    {"remove", "o"},     {"push", ""},       {"pop", ""},      {"tagged", "o"},
+    {"class", "ovp"}, {"metaclass", "ov"}, {"reclass", "ov"},  {"dispose", "o"}, {"weak", "ko"},
+    {"load", "k"},    {"cas", "okevp"},    {"create", "okvp"}, {"list", "o"},
+}};
+
+inline constexpr std::array<std::string_view, ASSOC_EVENT_LISTED + 1> callback_words{
+    "dying", "destruct", "copy", "notice", "freed", "listed"};
 
 class Channel {
 public:

@@ -1,0 +1,20 @@
+find_package(benchmark REQUIRED)
+find_package(Boost 1.81 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0)
+# LLVM's own CMake package asks for libraries that DenseMap does not need.
+find_path(LLVM_HEADERS llvm/ADT/DenseMap.h HINTS /usr/lib/llvm-19/include REQUIRED)
+find_library(LLVM_SUPPORT LLVMSupport HINTS /usr/lib/llvm-19/lib REQUIRED)
+
+add_library(bench_peers SHARED peers.cpp)
+target_include_directories(bench_peers SYSTEM PRIVATE "${LLVM_HEADERS}")
+target_link_libraries(bench_peers PUBLIC assoc::assoc PRIVATE Boost::headers PkgConfig::GLIB "${LLVM_SUPPORT}")
+target_link_options(bench_peers PRIVATE LINKER:-Bsymbolic)
+
+add_executable(bench_line_server line_server.cpp)
+target_link_libraries(bench_line_server PRIVATE assoc_ports)
+
+add_executable(assoc_bench main.cpp checker.cpp memory.cpp operations.cpp worst_cases.cpp)
+target_link_libraries(assoc_bench PRIVATE bench_peers assoc_campaign benchmark::benchmark)
+target_compile_definitions(assoc_bench PRIVATE ASSOC_LINE_SERVER="$<TARGET_FILE:bench_line_server>")
+add_dependencies(assoc_bench bench_line_server)

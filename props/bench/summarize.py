@@ -1,0 +1,165 @@
+#!/usr/bin/env python3
+"""Prints the ratios in one benchmark run as Markdown tables."""
+import argparse
+import json
+from collections import defaultdict
+from statistics import geometric_mean
+from typing import Any, Callable, Iterable, NamedTuple
+
+PEERS = ("objc4", "glib", "striped")
+Result = dict[str, Any]
+Times = dict[str, float]
+
+
+class Case(NamedTuple):
+    row: str
+    owners: int
+    keys: int
+    order: str
+    atomic: int
+    threads: int
+    shared: int
+
+
+def read(paths: list[str]) -> list[Result]:
+    """Each result, with the NAME:VALUE parts of its name as fields."""
+    results = []
+    for path in paths:
+        with open(path, encoding="utf-8") as file:
+            for result in json.load(file)["benchmarks"]:
+                result["suite"], *parts = result["name"].split("/")
+                for name, _, value in (part.partition(":") for part in parts):
+                    result.setdefault(name, int(value) if value.isdigit() else value)
+                results.append(result)
+    return results
+
+
+def table(title: str, heads: str, rows: Iterable[Iterable[object]]) -> None:
+    lines = [" | ".join(f"{cell:.1f}" if isinstance(cell, float) else str(cell)
+                        for cell in row) for row in rows]
+    if lines:
+        print(f"\n{title}\n\n| {heads} |\n" + "|---" * (heads.count("|") + 1) + "|")
+        print("\n".join(f"| {line} |" for line in lines))
+
+
+def lead(times: Times, who: str = "c") -> float:
+    return min(times[peer] for peer in PEERS) / times[who]
+
+
+def label(case: Case) -> str:
+    return f"{case.owners:,} x {case.keys}, {case.order}"
+
+
+def operations(cases: dict[Case, Times], every_case: bool) -> None:
+    def having(test: Callable[[Case], bool]) -> dict[Case, Times]:
+        return {case: times for case, times in cases.items() if test(case)}
+
+    plain = having(lambda case: not case.atomic and case.threads == 1)
+    rows = []
+    for row in dict.fromkeys(case.row for case in plain):
+        own = {case: times for case, times in plain.items() if case.row == row}
+        least = min(own, key=lambda case: lead(own[case]))
+        counted = having(lambda case: (case.row, case.atomic, case.threads) == (row, 1, 1))
+        means = [geometric_mean(lead(times, who) for times in group.values()) if group else 0
+                 for group, who in ((own, "c"), (own, "cpp"), (counted, "c"), (own, "floor"))]
+        rows.append([row, *(f"{mean:.2f}" for mean in means),
+                     f"{sum(lead(times) < 1 for times in own.values())} of {len(own)}",
+                     f"{lead(own[least]):.2f} ({label(least)})"])
+    table("Lead over the fastest peer in each case, as a geometric mean",
+          "Row | C API | C++ API | C, atomic counts | No store | C, cases below 1x "
+          "| C, least (owners x keys, order)", rows)
+
+    everyone = ("c", "cpp", *PEERS, "floor")
+    table("Nanoseconds, on one thread with plain counts",
+          "Row | Owners x keys, order | C | C++ | objc4 | GLib | Striped | No store | Lead",
+          ([case.row, label(case), *(times[who] for who in everyone), lead(times)]
+           for case, times in plain.items()
+           if every_case or (case.owners, case.keys, case.order) == (1000, 1, "random")))
+
+    def scaling(case: Case) -> object:
+        alone = cases.get(case._replace(threads=1, shared=0))
+        return f"{alone['c'] / cases[case]['c']:.2f}" if alone else ""
+
+    table("Two threads, one key each owner",
+          "Row | Owners | Which | Throughput over one thread | Lead",
+          ([case.row, f"{case.owners:,}", "shared" if case.shared else "separate",
+            scaling(case), lead(times)]
+           for case, times in having(lambda case: case.threads == 2).items()))
+
+
+def extremes(suites: dict[str, list[Result]]) -> None:
+    memory: dict[tuple[int, int], dict[str, str]] = defaultdict(dict)
+    for r in suites["memory"]:
+        memory[r["owners"], r["keys"]][r["who"]] = f"{r['bytes']:.0f} ({r['returned']:.0%})"
+    table("Resident bytes for each owner (and the share that comes back)",
+          "Owners | Keys | C | objc4 | GLib | Striped",
+          ([f"{owners:,} to {2 * owners:,}", keys, *(row[who] for who in ("c", *PEERS))]
+           for (owners, keys), row in memory.items()))
+
+    figures: list[tuple[str, float]] = []
+    strides = {r["bytes"]: r["real_time"] for r in suites["stride"]}
+    if strides:
+        worst = max(strides, key=lambda stride: strides[stride])
+        figures.append((f"Get at the worst power-of-two stride (2^{worst.bit_length() - 1}), "
+                        "over stride 48", strides[worst] / strides[48]))
+    churn = {(r["pairs"], r["keys"]): r["real_time"] for r in suites["churn"]}
+    figures += [(f"Get after a million set and set-nil pairs, over before, with {keys} keys",
+                 time / churn[0, keys]) for (pairs, keys), time in churn.items() if pairs]
+    if suites["fill"]:
+        longest = {r["who"]: r["longest_us"] for r in suites["fill"] if r["each"]}
+        figures += [("Longest set among a million owners: objc4's over ours",
+                     longest["objc4"] / longest["c"]),
+                    ("Filling and then draining a million owners: lead",
+                     lead({r["who"]: r["real_time"] for r in suites["fill"] if not r["each"]}))]
+    checker = {r["what"]: r["real_time"] for r in suites["checker"]}
+    if checker:
+        figures += [("Generating, running and judging a trace, over the bare model",
+                     checker["whole_loop"] / checker["bare_model"]),
+                    ("Round trips through a pipe, as a share of a bare ping-pong",
+                     checker["ping_pong"] / checker["through_a_pipe"])]
+    replay = suites["replay"]
+    figures += [(f"Replay of {large['commands']:,} commands, over a tenth as many",
+                 large["real_time"] / small["real_time"])
+                for small, large in zip(replay, replay[1:])]
+    objects = {(r["row"], r["who"]): r["real_time"] for r in suites["objects"]}
+    figures += [(f"{row}: GNUstep's time over {who}'s", objects[row, "gnustep"] / time)
+                for (row, who), time in objects.items() if who != "gnustep"]
+    table("Other ratios", "Measure | Ratio", ([name, f"{ratio:.2f}"] for name, ratio in figures))
+
+
+def plot(cases: dict[Case, Times], path: str) -> None:
+    import matplotlib.pyplot as pyplot  # type: ignore
+
+    pyplot.rcParams["svg.fonttype"] = "none"
+    figure, axes = pyplot.subplots(1, 3, figsize=(11, 3.4), layout="constrained")
+    for axis, row in zip(axes, ("get", "replace", "first_set")):
+        line = {case.owners: times for case, times in cases.items()
+                if case == Case(row, case.owners, 1, "random", 0, 1, 0)}
+        for who in ("c", *PEERS):
+            axis.loglog(list(line), [times[who] for times in line.values()], marker="o",
+                        label="assoc (C API)" if who == "c" else who)
+        axis.set(title=row, xlabel="owners", ylabel="ns")
+    axes[0].legend()
+    figure.savefig(path, metadata={"Date": None, "Creator": None})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", nargs="+", help="Google Benchmark's JSON output")
+    parser.add_argument("--all", action="store_true", help="list every case")
+    parser.add_argument("--plot", metavar="SVG", help="plot cost against owners")
+    options = parser.parse_args()
+    suites: dict[str, list[Result]] = defaultdict(list)
+    for result in read(options.results):
+        suites[result["suite"]].append(result)
+    cases: dict[Case, Times] = defaultdict(dict)
+    for result in suites["op"]:
+        cases[Case(*(result[field] for field in Case._fields))][result["who"]] = result["real_time"]
+    operations(cases, options.all)
+    extremes(suites)
+    if options.plot:
+        plot(cases, options.plot)
+
+
+if __name__ == "__main__":
+    main()
