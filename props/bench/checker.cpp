@@ -114,7 +114,9 @@ void through_a_pipe(benchmark::State &state) {
 void replay(benchmark::State &state) {
   std::string text = "new hub\n";
   for (std::int64_t object = 0; object < state.range(0) / 4; ++object) {
-    text += fmt::format("new o{0}\nset hub k{0} o{0} retain-nonatomic\nset o{0} k hub assign\nrelease o{0}\n", object);
+    text += fmt::format(
+        "new o{0}\nset hub k{0} o{0} retain-nonatomic\nset o{0} k hub assign\nrelease o{0}\n",
+        object);
   }
   while (state.KeepRunning()) {
     const Trace trace = parse_trace("large", text);
@@ -127,11 +129,17 @@ void replay(benchmark::State &state) {
 } // namespace
 
 void add_checker() {
-  for (const auto &[name, function] : {std::pair{"checker/what:bare_model", &bare_model}, {"checker/what:whole_loop", &whole_loop},
-        {"checker/what:ping_pong", &ping_pong}, {"checker/what:through_a_pipe", &through_a_pipe}}) {
+  for (const auto &[name, function] : {std::pair{"checker/what:bare_model", &bare_model},
+                                       {"checker/what:whole_loop", &whole_loop},
+                                       {"checker/what:ping_pong", &ping_pong},
+                                       {"checker/what:through_a_pipe", &through_a_pipe}}) {
     benchmark::RegisterBenchmark(name, function)->UseRealTime()->MinTime(0.5);
   }
-  benchmark::RegisterBenchmark("replay", replay)->ArgName("commands")->RangeMultiplier(10)->Range(10'000, 1'000'000)->MinTime(0.5);
+  benchmark::RegisterBenchmark("replay", replay)
+      ->ArgName("commands")
+      ->RangeMultiplier(10)
+      ->Range(10'000, 1'000'000)
+      ->MinTime(0.5);
 }
 
 } // namespace bench

@@ -8,6 +8,7 @@
 #include <assoc/store.hpp>
 
 #include <memory>
+#include <random>
 #include <type_traits>
 
 namespace bench {
@@ -15,7 +16,9 @@ namespace bench {
 class CApi {
 public:
   explicit CApi(const assoc_host &host) : store_(assoc_create(&host), assoc_destroy) {}
-  void set(Object *owner, const KeySlot *key, Object *value, assoc_policy policy) { assoc_set(store_.get(), owner, key, value, policy); }
+  void set(Object *owner, const KeySlot *key, Object *value, assoc_policy policy) {
+    assoc_set(store_.get(), owner, key, value, policy);
+  }
   void *get(Object *owner, const KeySlot *key) { return assoc_get(store_.get(), owner, key); }
   void *get_atomic(Object *owner, const KeySlot *key) { return get(owner, key); }
   void dealloc(Object *owner) { assoc_dealloc(store_.get(), owner); }
@@ -27,7 +30,9 @@ private:
 class CppApi {
 public:
   explicit CppApi(const assoc_host &host) : store_(Host{host}) {}
-  void set(Object *owner, const KeySlot *key, Object *value, assoc_policy policy) { store_.set(owner, key, value, assoc::Policy{policy}); }
+  void set(Object *owner, const KeySlot *key, Object *value, assoc_policy policy) {
+    store_.set(owner, key, value, assoc::Policy{policy});
+  }
   void *get(Object *owner, const KeySlot *key) { return store_.get(owner, key); }
   void *get_atomic(Object *owner, const KeySlot *key) { return get(owner, key); }
   void dealloc(Object *owner) { store_.dealloc(owner); }
@@ -53,15 +58,16 @@ template <class Visit> void for_each_contender(Visit visit) {
   visit("floor", std::type_identity<Peer<Design::floor>>{});
 }
 
-inline const KeySlot *key_at(std::size_t index) {
+/// One of 64. Uneven keys stand for those of many source files.
+inline const KeySlot *key_at(std::size_t index, bool uneven = false) {
   static const auto keys = [] {
-    std::array<KeySlot, 64> slots{};
-    for (std::uint32_t quark = 1000; KeySlot &slot : slots) {
+    std::array<KeySlot, 4096> slots{};
+    for (std::uint32_t quark = 1000; KeySlot & slot : slots) {
       slot.quark = quark++;
     }
     return slots;
   }();
-  return &keys[index];
+  return &keys[uneven ? (64 * index) + (std::mt19937(index)() % 64) : index];
 }
 
 } // namespace bench

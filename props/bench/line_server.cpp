@@ -21,7 +21,8 @@ public:
       if (line.starts_with("resume")) {
         return static_cast<Id>(std::stoul(line.substr(line.find(' '))));
       }
-      line.starts_with("hello") ? fmt::print("port 1 copy pools\n") : fmt::print("ok {}\n", port->call(parse_request(line)));
+      line.starts_with("hello") ? fmt::print("port 1 copy pools\n")
+                                : fmt::print("ok {}\n", port->call(parse_request(line)));
     }
     std::_Exit(0);
   }
@@ -45,7 +46,12 @@ private:
     for (const char field : request->fields) {
       values[Request::all_fields.find(field)] = std::strtoull(rest, &rest, 10);
     }
-    return {Op(request - requests.begin()), Id(values[0]), Id(values[1]), Id(values[2]), values[3], values[4]};
+    return {Op(request - requests.begin()),
+            Id(values[0]),
+            Id(values[1]),
+            Id(values[2]),
+            values[3],
+            values[4]};
   }
 };
 

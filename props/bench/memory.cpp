@@ -72,8 +72,11 @@ template <class Contender> void measure_apart(benchmark::State &state) {
 
 void add_memory() {
   for_each_contender([]<class Contender>(const char *name, std::type_identity<Contender>) {
-    benchmark::RegisterBenchmark(fmt::format("memory/who:{}", name).c_str(), measure_apart<Contender>)
-        ->ArgNames({"owners", "keys"})->ArgsProduct({{70'000, 700'000}, {1, 4}})->Iterations(1);
+    benchmark::RegisterBenchmark(fmt::format("memory/who:{}", name).c_str(),
+                                 measure_apart<Contender>)
+        ->ArgNames({"owners", "keys"})
+        ->ArgsProduct({{70'000, 700'000}, {1, 4}})
+        ->Iterations(1);
   });
 }
 

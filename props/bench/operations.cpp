@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <barrier>
+#include <deque>
 #include <map>
 #include <random>
 #include <thread>
@@ -22,6 +23,7 @@ struct Shape {
   bool atomic_counts = false;
   std::size_t threads = 1;
   bool shared = false; // Whether the threads use the same owners.
+  bool mixed = false;  // Whether other allocations lie between the owners, and keys are uneven.
   bool operator==(const Shape &) const = default;
 };
 
@@ -35,25 +37,50 @@ struct Crowd {
   struct alignas(64) Value : Object {};
 
   explicit Crowd(const Shape &shape) {
-    std::generate_n(std::back_inserter(owners), shape.owners, std::make_unique<Object>);
-    std::generate_n(std::back_inserter(bare), std::min<std::size_t>(shape.owners, 1'000'000), std::make_unique<Object>);
+    std::minstd_rand random(1);
+    std::generate_n(std::back_inserter(owners), shape.owners, [&] {
+      for (auto others = shape.mixed ? random() % 3 : 0; others > 0; --others) {
+        neighbours.emplace_back(8 + (random() % 120));
+      }
+      return std::make_unique<Object>();
+    });
+    std::generate_n(std::back_inserter(bare), std::min<std::size_t>(shape.owners, 1'000'000),
+                    std::make_unique<Object>);
   }
 
   std::vector<std::unique_ptr<Object>> owners;
   std::vector<std::unique_ptr<Object>> bare; // These get no entries.
+  std::deque<std::vector<char>> neighbours;
   std::array<Value, 16> values;
   std::map<std::pair<bool, bool>, std::vector<Step>> steps; // By bareness and order.
 };
 
-enum class Row : std::uint8_t { get, miss, atomic_get, replace, set_nil, first_set, dealloc_bare, mix };
-constexpr std::array row_names{"get", "miss", "atomic_get", "replace", "set_nil", "first_set", "dealloc_bare", "mix"};
+enum class Row : std::uint8_t {
+  get,
+  miss,
+  atomic_get,
+  replace,
+  set_nil,
+  first_set,
+  dealloc_bare,
+  mix
+};
+constexpr std::array row_names{"get",     "miss",      "atomic_get",   "replace",
+                               "set_nil", "first_set", "dealloc_bare", "mix"};
 
 /// Too long for a branch predictor to learn, and for large crowds, for a cache to hold.
-std::vector<Step> make_steps(const std::vector<std::unique_ptr<Object>> &owners, std::size_t keys, bool random_order, unsigned seed) {
+std::vector<Step> make_steps(const std::vector<std::unique_ptr<Object>> &owners, const Shape &shape,
+                             bool random_order, unsigned seed) {
+  std::vector<const KeySlot *> keys;
+  while (keys.size() < shape.keys) {
+    keys.push_back(key_at(keys.size(), shape.mixed));
+  }
   std::mt19937_64 random(seed);
-  std::vector<Step> steps(std::bit_ceil(std::clamp<std::size_t>(owners.size() * keys, 1 << 15, 1 << 21)));
+  std::vector<Step> steps(
+      std::bit_ceil(std::clamp<std::size_t>(owners.size() * keys.size(), 1 << 15, 1 << 21)));
   for (std::size_t index = 0; index < steps.size(); ++index) {
-    steps[index] = {owners[(random_order ? random() : index) % owners.size()].get(), key_at(random() % keys)};
+    steps[index] = {owners[(random_order ? random() : index) % owners.size()].get(),
+                    keys[random() % keys.size()]};
   }
   return steps;
 }
@@ -69,6 +96,9 @@ std::unique_ptr<AnyWorld> last_world;
 template <class Contender> struct World : AnyWorld {
   explicit World(const Shape &wanted) : contender(host_callbacks(wanted.atomic_counts)) {
     shape = wanted;
+    for (std::size_t index = 0; index < keys.size(); ++index) {
+      keys[index] = key_at(index, shape.mixed);
+    }
     crowds.resize(shape.threads);
     std::barrier all_made(static_cast<std::ptrdiff_t>(shape.threads));
     std::vector<std::jthread> threads;
@@ -85,7 +115,8 @@ template <class Contender> struct World : AnyWorld {
   World &operator=(const World &) = delete;
   ~World() override {
     for (const auto &crowd : crowds) {
-      std::ranges::for_each(crowd->owners, [&](const auto &owner) { contender.dealloc(owner.get()); });
+      std::ranges::for_each(crowd->owners,
+                            [&](const auto &owner) { contender.dealloc(owner.get()); });
     }
   }
 
@@ -100,16 +131,17 @@ template <class Contender> struct World : AnyWorld {
 
   void give_keys(Object *owner, Object *value, assoc_policy with) {
     for (std::size_t key = 0; key < shape.keys; ++key) {
-      contender.set(owner, keys + key, value, with);
+      contender.set(owner, keys[key], value, with);
     }
   }
 
   Contender contender;
-  const KeySlot *keys = key_at(0);
+  std::array<const KeySlot *, 64> keys{};
   assoc_policy policy = ASSOC_ASSIGN;
 };
 
-template <class Operation> void time_steps(benchmark::State &state, const std::vector<Step> &steps, Operation operation) {
+template <class Operation>
+void time_steps(benchmark::State &state, const std::vector<Step> &steps, Operation operation) {
   constexpr std::size_t batch = 1024;
   // Each run goes on from the last, so that none finds its steps already in the cache.
   thread_local std::size_t start = 0;
@@ -128,29 +160,38 @@ template <class Contender> void time_row(benchmark::State &state, Row row, bool 
   const Crowd &crowd = world.shape.shared ? *world.crowds[0] : own;
   std::vector<Step> &steps = own.steps[{row == Row::dealloc_bare, random_order}];
   if (steps.empty()) {
-    steps = make_steps(row == Row::dealloc_bare ? crowd.bare : crowd.owners, world.shape.keys, random_order, state.thread_index());
+    steps = make_steps(row == Row::dealloc_bare ? crowd.bare : crowd.owners, world.shape,
+                       random_order, state.thread_index());
   }
   const auto value = [&](std::size_t index) { return &own.values[index % own.values.size()]; };
-  const auto get = [&](Step step, std::size_t) { benchmark::DoNotOptimize(store.get(step.owner, step.key)); };
-  const auto replace = [&](Step step, std::size_t index) { store.set(step.owner, step.key, value(index), ASSOC_RETAIN_NONATOMIC); };
+  const auto get = [&](Step step, std::size_t) {
+    benchmark::DoNotOptimize(store.get(step.owner, step.key));
+  };
+  const auto replace = [&](Step step, std::size_t index) {
+    store.set(step.owner, step.key, value(index), ASSOC_RETAIN_NONATOMIC);
+  };
   const auto renew = [&](Step step, std::size_t index) {
     store.dealloc(step.owner);
     world.give_keys(step.owner, value(index), ASSOC_RETAIN_NONATOMIC);
   };
-  const KeySlot *absent = key_at(world.shape.keys);
+  const KeySlot *const *absent = &world.keys[world.shape.keys];
   switch (row) {
   case Row::get:
     return time_steps(state, steps, get);
   case Row::miss:
-    return time_steps(state, steps, [&](Step step, std::size_t index) { get({step.owner, absent + (index % 8)}, 0); });
+    return time_steps(state, steps, [&](Step step, std::size_t index) {
+      get({step.owner, absent[index % 8]}, 0);
+    });
   case Row::atomic_get:
-    return time_steps(state, steps, [&](Step step, std::size_t) { benchmark::DoNotOptimize(store.get_atomic(step.owner, step.key)); });
+    return time_steps(state, steps, [&](Step step, std::size_t) {
+      benchmark::DoNotOptimize(store.get_atomic(step.owner, step.key));
+    });
   case Row::replace:
     return time_steps(state, steps, replace);
   case Row::set_nil:
     return time_steps(state, steps, [&](Step step, std::size_t index) {
-      replace({step.owner, absent}, index);
-      store.set(step.owner, absent, nullptr, ASSOC_ASSIGN);
+      replace({step.owner, *absent}, index);
+      store.set(step.owner, *absent, nullptr, ASSOC_ASSIGN);
     });
   case Row::first_set:
     return time_steps(state, steps, renew);
@@ -158,31 +199,41 @@ template <class Contender> void time_row(benchmark::State &state, Row row, bool 
     return time_steps(state, steps, [&](Step step, std::size_t) { store.dealloc(step.owner); });
   case Row::mix:
     return time_steps(state, steps, [&](Step step, std::size_t index) {
-      index % 64 == 0 ? renew(step, index) : index % 8 == 4 ? replace(step, index) : get(step, index);
+      index % 64 == 0  ? renew(step, index)
+      : index % 8 == 4 ? replace(step, index)
+                       : get(step, index);
     });
   }
 }
 
 /// Setup takes a plain function, so what it needs travels as the benchmark's arguments.
 template <class Contender> void prepare(const benchmark::State &state) {
-  const Shape shape{std::size_t(state.range(0)), std::size_t(state.range(1)), state.range(2) != 0, std::size_t(state.threads()), state.range(3) != 0};
+  const Shape shape{std::size_t(state.range(0)),  std::size_t(state.range(1)), state.range(2) != 0,
+                    std::size_t(state.threads()), state.range(3) != 0,         state.range(5) != 0};
   if (dynamic_cast<World<Contender> *>(last_world.get()) == nullptr || last_world->shape != shape) {
     last_world.reset();
     last_world = std::make_unique<World<Contender>>(shape);
   }
-  static_cast<World<Contender> &>(*last_world).fill(state.range(4) != 0 ? ASSOC_RETAIN : ASSOC_RETAIN_NONATOMIC);
+  static_cast<World<Contender> &>(*last_world)
+      .fill(state.range(4) != 0 ? ASSOC_RETAIN : ASSOC_RETAIN_NONATOMIC);
 }
 
-void add(const Shape &shape, std::initializer_list<Row> rows, std::initializer_list<bool> random_orders) {
+void add(const Shape &shape, std::initializer_list<Row> rows,
+         std::initializer_list<bool> random_orders) {
   for_each_contender([&]<class Contender>(const char *name, std::type_identity<Contender>) {
     for (const Row row : rows) {
       for (const bool random_order : random_orders) {
-        benchmark::RegisterBenchmark(
-            fmt::format("op/who:{}/row:{}/order:{}", name, row_names[std::size_t(row)], random_order ? "random" : "allocation").c_str(),
-            time_row<Contender>, row, random_order)
-            ->ArgNames({"owners", "keys", "atomic", "shared", "getter"})
-            ->Args({long(shape.owners), long(shape.keys), long{shape.atomic_counts}, long{shape.shared}, long{row == Row::atomic_get}})
-            ->Setup(prepare<Contender>)->Threads(int(shape.threads))->UseRealTime();
+        benchmark::RegisterBenchmark(fmt::format("op/who:{}/row:{}/order:{}", name,
+                                                 row_names[std::size_t(row)],
+                                                 random_order ? "random" : "allocation")
+                                         .c_str(),
+                                     time_row<Contender>, row, random_order)
+            ->ArgNames({"owners", "keys", "atomic", "shared", "getter", "mixed"})
+            ->Args({long(shape.owners), long(shape.keys), long{shape.atomic_counts},
+                    long{shape.shared}, long{row == Row::atomic_get}, long{shape.mixed}})
+            ->Setup(prepare<Contender>)
+            ->Threads(int(shape.threads))
+            ->UseRealTime();
       }
     }
   });
@@ -197,6 +248,9 @@ void add_operations(const std::vector<std::size_t> &owner_counts) {
     for (const std::size_t keys : {1, 2, 4, 11, 48}) {
       if (owners * keys <= 12'000'000) {
         add({owners, keys}, all, {true, false});
+      }
+      if (owners * keys <= 4'000'000) {
+        add({.owners = owners, .keys = keys, .mixed = true}, all, {true});
       }
     }
     if (owners > 100 && owners <= 1'000'000) {

@@ -26,7 +26,8 @@ template <bool Atomic> void add_references(void *object, long count) {
 template <bool Atomic> assoc_host callbacks() {
   assoc_host host{};
   host.retain = [](void *, void *object) { add_references<Atomic>(object, 1); };
-  host.release = host.autorelease = [](void *, void *object) { add_references<Atomic>(object, -1); };
+  host.release =
+      host.autorelease = [](void *, void *object) { add_references<Atomic>(object, -1); };
   host.copy = [](void *, void *object) { return add_references<Atomic>(object, 1), object; };
   return host;
 }
@@ -72,7 +73,8 @@ template <class Owners, std::size_t Stripes> struct LockedMaps {
   std::array<Stripe, Stripes> stripes;
 
   Stripe &stripe_of(const void *owner) {
-    return stripes[((reinterpret_cast<std::uintptr_t>(owner) * 0x9e3779b97f4a7c15) >> 58) % Stripes];
+    return stripes[((reinterpret_cast<std::uintptr_t>(owner) * 0x9e3779b97f4a7c15) >> 58) %
+                   Stripes];
   }
 
   Entry exchange(const void *owner, const void *key, Entry entry) {
@@ -125,25 +127,34 @@ GData **datalist_of(Object *owner) { return reinterpret_cast<GData **>(&owner->d
 
 } // namespace
 
-assoc_host host_callbacks(bool atomic_counts) { return atomic_counts ? callbacks<true>() : callbacks<false>(); }
+assoc_host host_callbacks(bool atomic_counts) {
+  return atomic_counts ? callbacks<true>() : callbacks<false>();
+}
 
-template <> struct Peer<Design::objc4>::State : LockedMaps<llvm::DenseMap<const void *, DenseKeys>, 1> {};
-template <> struct Peer<Design::striped>::State : LockedMaps<boost::unordered_flat_map<const void *, SortedKeys>, 64> {};
+template <>
+struct Peer<Design::objc4>::State : LockedMaps<llvm::DenseMap<const void *, DenseKeys>, 1> {};
+template <>
+struct Peer<Design::striped>::State
+    : LockedMaps<boost::unordered_flat_map<const void *, SortedKeys>, 64> {};
 template <> struct Peer<Design::glib>::State {};
 template <> struct Peer<Design::floor>::State {};
 
-template <Design Which> Peer<Which>::Peer(const assoc_host &host) : host_(host), state_(std::make_unique<State>()) {}
+template <Design Which>
+Peer<Which>::Peer(const assoc_host &host) : host_(host), state_(std::make_unique<State>()) {}
 template <Design Which> Peer<Which>::~Peer() = default;
 
-template <Design Which> void Peer<Which>::set(Object *owner, const KeySlot *key, Object *value, assoc_policy policy) {
+template <Design Which>
+void Peer<Which>::set(Object *owner, const KeySlot *key, Object *value, assoc_policy policy) {
   if (value != nullptr) {
     host_.retain(host_.context, value);
   }
   if constexpr (Which == Design::glib) {
-    const GDestroyNotify release = host_.release == callbacks<true>().release
-                                       ? GDestroyNotify{[](void *object) { add_references<true>(object, -1); }}
-                                       : GDestroyNotify{[](void *object) { add_references<false>(object, -1); }};
-    g_datalist_id_set_data_full(datalist_of(owner), key->quark, value, value == nullptr ? nullptr : release);
+    const GDestroyNotify release =
+        host_.release == callbacks<true>().release
+            ? GDestroyNotify{[](void *object) { add_references<true>(object, -1); }}
+            : GDestroyNotify{[](void *object) { add_references<false>(object, -1); }};
+    g_datalist_id_set_data_full(datalist_of(owner), key->quark, value,
+                                value == nullptr ? nullptr : release);
   } else {
     void *old = value;
     if constexpr (Which != Design::floor) {
@@ -176,7 +187,9 @@ template <Design Which> void *Peer<Which>::get_atomic(Object *owner, const KeySl
       return value;
     };
     thread_local Object warm;
-    void *value = Which == Design::floor ? retained(&warm, &host_) : g_datalist_id_dup_data(datalist_of(owner), key->quark, retained, &host_);
+    void *value = Which == Design::floor
+                      ? retained(&warm, &host_)
+                      : g_datalist_id_dup_data(datalist_of(owner), key->quark, retained, &host_);
     host_.autorelease(host_.context, value);
     return value;
   } else {

@@ -19,6 +19,7 @@ class Case(NamedTuple):
     atomic: int
     threads: int
     shared: int
+    mixed: int
 
 
 def read(paths: list[str]) -> list[Result]:
@@ -47,7 +48,7 @@ def lead(times: Times, who: str = "c") -> float:
 
 
 def label(case: Case) -> str:
-    return f"{case.owners:,} x {case.keys}, {case.order}"
+    return f"{case.owners:,} x {case.keys}, {case.order}" + (", mixed" if case.mixed else "")
 
 
 def operations(cases: dict[Case, Times], every_case: bool) -> None:
@@ -74,7 +75,7 @@ def operations(cases: dict[Case, Times], every_case: bool) -> None:
           "Row | Owners x keys, order | C | C++ | objc4 | GLib | Striped | No store | Lead",
           ([case.row, label(case), *(times[who] for who in everyone), lead(times)]
            for case, times in plain.items()
-           if every_case or (case.owners, case.keys, case.order) == (1000, 1, "random")))
+           if every_case or label(case) == "1,000 x 1, random"))
 
     def scaling(case: Case) -> object:
         alone = cases.get(case._replace(threads=1, shared=0))
@@ -134,7 +135,7 @@ def plot(cases: dict[Case, Times], path: str) -> None:
     figure, axes = pyplot.subplots(1, 3, figsize=(11, 3.4), layout="constrained")
     for axis, row in zip(axes, ("get", "replace", "first_set")):
         line = {case.owners: times for case, times in cases.items()
-                if case == Case(row, case.owners, 1, "random", 0, 1, 0)}
+                if case == Case(row, case.owners, 1, "random", 0, 1, 0, 0)}
         for who in ("c", *PEERS):
             axis.loglog(list(line), [times[who] for times in line.values()], marker="o",
                         label="assoc (C API)" if who == "c" else who)

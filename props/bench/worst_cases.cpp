@@ -86,11 +86,21 @@ template <class Contender> void fill_and_drain(benchmark::State &state) {
 } // namespace
 
 void add_worst_cases() {
-  benchmark::RegisterBenchmark("stride", stride)->ArgName("bytes")->Arg(48)->RangeMultiplier(2)->Range(8, std::int64_t{1} << 48);
-  benchmark::RegisterBenchmark("churn", churn)->ArgNames({"pairs", "keys"})->ArgsProduct({{0, 1'000'000}, {1, 4, 48}});
+  benchmark::RegisterBenchmark("stride", stride)
+      ->ArgName("bytes")
+      ->Arg(48)
+      ->RangeMultiplier(2)
+      ->Range(8, std::int64_t{1} << 48);
+  benchmark::RegisterBenchmark("churn", churn)
+      ->ArgNames({"pairs", "keys"})
+      ->ArgsProduct({{0, 1'000'000}, {1, 4, 48}});
   for_each_contender([]<class Contender>(const char *name, std::type_identity<Contender>) {
-    benchmark::RegisterBenchmark(fmt::format("fill/who:{}", name).c_str(), fill_and_drain<Contender>)
-        ->ArgName("each")->Arg(0)->Arg(1)->Iterations(3'000'000);
+    benchmark::RegisterBenchmark(fmt::format("fill/who:{}", name).c_str(),
+                                 fill_and_drain<Contender>)
+        ->ArgName("each")
+        ->Arg(0)
+        ->Arg(1)
+        ->Iterations(3'000'000);
   });
 }
 

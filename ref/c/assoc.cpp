@@ -31,12 +31,15 @@ struct CallbackHost {
       calls.notice(calls.context, owner);
     }
   }
-  bool forbids(void *owner) const { return calls.forbids != nullptr && calls.forbids(calls.context, owner) != 0; }
+  bool forbids(void *owner) const {
+    return calls.forbids != nullptr && calls.forbids(calls.context, owner) != 0;
+  }
 };
 
 bool is_valid(const assoc_host *host) {
-  return host != nullptr && host->retain != nullptr && host->release != nullptr && host->autorelease != nullptr &&
-         host->copy != nullptr && std::ranges::all_of(host->reserved, [](auto *call) { return call == nullptr; });
+  return host != nullptr && host->retain != nullptr && host->release != nullptr &&
+         host->autorelease != nullptr && host->copy != nullptr &&
+         std::ranges::all_of(host->reserved, [](auto *call) { return call == nullptr; });
 }
 
 } // namespace
@@ -57,22 +60,30 @@ assoc_store *assoc_create(const assoc_host *host) {
 
 void assoc_destroy(assoc_store *store) { delete store; }
 
-assoc_status assoc_set(assoc_store *store, void *owner, const void *key, void *value, assoc_policy policy) {
+assoc_status assoc_set(assoc_store *store, void *owner, const void *key, void *value,
+                       assoc_policy policy) {
   return static_cast<assoc_status>(store->set(owner, key, value, Policy{policy}));
 }
 
-void *assoc_get(assoc_store *store, const void *owner, const void *key) { return store->get(owner, key); }
+void *assoc_get(assoc_store *store, const void *owner, const void *key) {
+  return store->get(owner, key);
+}
 
 void assoc_remove_all(assoc_store *store, void *owner) { store->remove_all(owner); }
 
 void assoc_dealloc(assoc_store *store, void *owner) { store->dealloc(owner); }
 
-assoc_status assoc_compare_and_set(assoc_store *store, void *owner, const void *key, const void *expected, void *value, assoc_policy policy) {
-  return static_cast<assoc_status>(store->compare_and_set(owner, key, expected, value, Policy{policy}));
+assoc_status assoc_compare_and_set(assoc_store *store, void *owner, const void *key,
+                                   const void *expected, void *value, assoc_policy policy) {
+  return static_cast<assoc_status>(
+      store->compare_and_set(owner, key, expected, value, Policy{policy}));
 }
 
-assoc_status assoc_get_or_create(assoc_store *store, void *owner, const void *key, assoc_policy policy, void *(*make)(void *context), void *context, void **result) {
-  const auto [status, value] = store->get_or_create(owner, key, Policy{policy}, [&] { return make(context); });
+assoc_status assoc_get_or_create(assoc_store *store, void *owner, const void *key,
+                                 assoc_policy policy, void *(*make)(void *context), void *context,
+                                 void **result) {
+  const auto [status, value] =
+      store->get_or_create(owner, key, Policy{policy}, [&] { return make(context); });
   *result = value;
   return static_cast<assoc_status>(status);
 }

@@ -72,7 +72,8 @@ ASSOC_API assoc_store *assoc_create(const assoc_host *host);
 ASSOC_API void assoc_destroy(assoc_store *store);
 
 /* Gives the key a value or, with null, erases it. */
-ASSOC_API assoc_status assoc_set(assoc_store *store, void *owner, const void *key, void *value, assoc_policy policy);
+ASSOC_API assoc_status assoc_set(assoc_store *store, void *owner, const void *key, void *value,
+                                 assoc_policy policy);
 /* Null if the key has no value. */
 ASSOC_API void *assoc_get(assoc_store *store, const void *owner, const void *key);
 /* Erases all of an owner's entries but the system ones. */
@@ -81,14 +82,19 @@ ASSOC_API void assoc_remove_all(assoc_store *store, void *owner);
 ASSOC_API void assoc_dealloc(assoc_store *store, void *owner);
 
 /* Sets only if the key's value is `expected`, which is null for none; else ASSOC_MISMATCH. */
-ASSOC_API assoc_status assoc_compare_and_set(assoc_store *store, void *owner, const void *key, const void *expected, void *value, assoc_policy policy);
+ASSOC_API assoc_status assoc_compare_and_set(assoc_store *store, void *owner, const void *key,
+                                             const void *expected, void *value,
+                                             assoc_policy policy);
 /* Gets the key's value into *result, first setting it from make(context) if it has none. Racing
  * callers may each make one, and all get the same. `make` gives null, or a reference that this call
  * releases. ASSOC_ASSIGN is refused, since nothing would keep the new value alive. */
-ASSOC_API assoc_status assoc_get_or_create(assoc_store *store, void *owner, const void *key, assoc_policy policy, void *(*make)(void *context), void *context, void **result);
+ASSOC_API assoc_status assoc_get_or_create(assoc_store *store, void *owner, const void *key,
+                                           assoc_policy policy, void *(*make)(void *context),
+                                           void *context, void **result);
 /* Writes the keys that have a value at one instant, system entries aside, in no fixed order. Gives
  * their number, which may be more than `capacity`. */
-ASSOC_API size_t assoc_keys(assoc_store *store, const void *owner, const void **keys, size_t capacity);
+ASSOC_API size_t assoc_keys(assoc_store *store, const void *owner, const void **keys,
+                            size_t capacity);
 
 /* A static sentence fragment, such as "out of memory". */
 ASSOC_API const char *assoc_describe(assoc_status status);

@@ -14,8 +14,8 @@ namespace assoc::dense {
 /// Memory for tables. Small blocks share a page (a slab); large ones are runs of pages.
 ///
 /// A reader whose table was freed under it reads nonsense, and then discards it. So every write to
-/// this memory is atomic, and a small block has readable memory on both sides: its chunk's first
-/// page before it, and its slab's footer after it.
+/// this memory is atomic. Nonsense may lead past the end of a small block, by at most a group,
+/// which the pool keeps readable.
 template <class Platform> class Heap {
 public:
   /// Null if the system has no memory. The contents are unspecified.
@@ -85,8 +85,8 @@ private:
   };
 
   /// The sizes of the smallest tables, then a quarter, a third and a half of a slab.
-  static constexpr std::array<std::uint16_t, 10> block_sizes{96,  128, 160,  224,  296,
-                                                             424, 584, 1008, 1352, 2024};
+  static constexpr std::array<std::uint16_t, 8> block_sizes{96,  128,  288,  416,
+                                                            584, 1008, 1352, 2024};
 
   /// Threads mostly use different arenas, and so different locks.
   struct alignas(64) Arena {

@@ -26,18 +26,31 @@ struct Entry {
   [[nodiscard]] bool holds_reference() const { return kind != Kind::assigned; }
 };
 
+enum class Change : std::uint8_t { made, added_owner, out_of_memory };
+
 /// Owner, then key, to entry. An owner's record holds its first entry in place, and from the second
 /// on points to a table of keys.
+///
+/// Lookups take one of the readers in readers.hpp, and ask it before they follow each pointer; the
+/// caller asks once more for the result. Changes need the lock, and a lookup that still stands.
 template <class Platform> class OwnerMap {
   using Owners = Table<Platform, 2>;
   using Keys = Table<Platform, 1>;
-  using Record = typename Owners::Place;
 
-  // A record is (key, value) or, with Kind::keys, (capacity, control).
+  // A record is (key, value) or, with Kind::keys, (capacity, address).
   static constexpr std::size_t key_word = 0;
   static constexpr std::size_t value_word = 1;
 
 public:
+  using Record = typename Owners::Place;
+
+  struct Lookup {
+    Record record{};
+    typename Keys::Place place{}; // If the entry is in a table of keys.
+    bool found = false;
+    Entry entry{};
+  };
+
   /// The references that one owner's entries held. The holder takes them one by one, with no lock.
   /// It is small because one lives on the stack for each owner in a dying chain.
   class Detached {
@@ -46,7 +59,7 @@ public:
 
     /// Null when none is left, and the memory is then freed.
     [[gnu::always_inline]] void *take(Heap<Platform> &heap) {
-      return capacity_ == 0 ? reinterpret_cast<void *>(std::exchange(value_or_control_, 0))
+      return capacity_ == 0 ? reinterpret_cast<void *>(std::exchange(value_or_keys_, 0))
                             : take_from_keys(heap);
     }
 
@@ -54,14 +67,14 @@ public:
     friend OwnerMap;
     explicit Detached(Record record) {
       const Entry entry = entry_in(record);
-      value_or_control_ = entry.holds_reference() ? entry.value : 0;
+      value_or_keys_ = entry.holds_reference() ? entry.value : 0;
       if (entry.kind == Kind::keys) {
         capacity_ = static_cast<std::uint32_t>(keys_in(record).capacity());
       }
     }
 
     [[gnu::noinline]] void *take_from_keys(Heap<Platform> &heap) {
-      const Keys keys(value_or_control_, capacity_);
+      const Keys keys(value_or_keys_, capacity_);
       std::size_t index = index_;
       while (const auto place = keys.next_from(index)) {
         const Entry entry = entry_in(place);
@@ -76,112 +89,90 @@ public:
       return nullptr;
     }
 
-    Word value_or_control_ = 0;
+    Word value_or_keys_ = 0;
     std::uint32_t capacity_ = 0;
     std::uint32_t index_ = 0;
   };
 
-  enum class Put : std::uint8_t { replaced, added_key, added_owner, out_of_memory };
+  template <class Reader>
+  [[nodiscard, gnu::always_inline]] Record record_of(Word owner, Reader &reader) const {
+    const Owners all = owners();
+    return reader() ? reader.find(all, owner) : Record{};
+  }
 
-  /// Safe beside a writer, if `consistent` is true only when all read so far belongs to one state.
-  /// It is asked before each pointer is followed; the caller asks once more for the result.
-  template <class Check>
-  [[nodiscard, gnu::always_inline]] Entry find(Word owner, Word key, Check &consistent) const {
-    const Record record = record_of(owner, consistent);
+  template <class Reader>
+  [[nodiscard, gnu::always_inline]] Lookup find(Word owner, Word key, Reader &reader) const {
+    const Record record = record_of(owner, reader);
     if (!record) {
       return {};
     }
     const Entry first = entry_in(record);
     const Word first_key = Platform::load(record.word(key_word));
     if (first.kind != Kind::keys) {
-      return first_key == key ? first : Entry{};
+      if (first_key == key) [[likely]] {
+        return {record, {}, true, first};
+      }
+    } else if (reader()) {
+      if (const auto place = reader.find(Keys(first.value, first_key), key)) {
+        return {record, place, true, entry_in(place)};
+      }
     }
-    if (!consistent()) [[unlikely]] {
-      return {};
-    }
-    const auto place = Keys(first.value, first_key).find(key);
-    return place ? entry_in(place) : Entry{};
-  }
-
-  template <class Check>
-  [[nodiscard, gnu::always_inline]] bool contains(Word owner, Check &consistent) const {
-    return static_cast<bool>(record_of(owner, consistent));
+    return {record};
   }
 
   /// False until the first entry, which spares most shards a look at their system entries.
   [[nodiscard]] bool ever_used() const { return Platform::load(capacity_) != 0; }
 
-  /// Stores `entry`, and leaves in it the one that it replaced, if any.
-  [[gnu::always_inline]] Put put(Word owner, Word key, Entry &entry, Heap<Platform> &heap) {
-    Owners all = owners();
-    Record record = all.find(owner);
-    if (!record) {
-      if (record = all.insert(owner, heap); !record) [[unlikely]] {
-        return Put::out_of_memory;
-      }
-      publish(all);
-      Platform::store(record.word(key_word), key);
-      write(record, std::exchange(entry, {}));
-      return Put::added_owner;
+  [[gnu::always_inline]] static void replace(const Lookup &found, Entry entry) {
+    Platform::store(found.place ? value_in(found.place) : value_in(found.record), entry.value);
+    // The kind shares a cache line with tags, which is worth keeping clean.
+    if (found.entry.kind != entry.kind) [[unlikely]] {
+      Platform::store(found.place ? found.place.kind() : found.record.kind(),
+                      static_cast<std::uint8_t>(entry.kind));
     }
-    if (entry_in(record).kind != Kind::keys) {
-      if (Platform::load(record.word(key_word)) == key) {
-        return replace(record, entry);
-      }
-    } else if (const auto place = keys_in(record).find(key)) {
-      return replace(place, entry);
-    }
-    if (!add_key(record, key, entry, heap)) [[unlikely]] {
-      return Put::out_of_memory;
-    }
-    entry = {};
-    return Put::added_key;
   }
 
-  /// Gives the entry that was erased, if any. The record goes with its last key.
-  [[gnu::always_inline]] Entry erase(Word owner, Word key, Heap<Platform> &heap) {
-    const Record record = owners().find(owner);
-    if (!record) {
-      return {};
-    }
-    Entry erased = entry_in(record);
-    if (erased.kind == Kind::keys) {
-      Keys keys = keys_in(record);
-      const auto place = keys.find(key);
-      if (!place) {
-        return {};
-      }
-      erased = entry_in(place);
-      if (keys.size() > 1) {
-        keys.erase(place, heap);
-        point_to(record, keys);
-        return erased;
-      }
-      Keys::forget(place);
-      keys.destroy(heap);
-    } else if (Platform::load(record.word(key_word)) != key) {
-      return {};
-    }
-    erase_record(record, heap);
-    return erased;
-  }
-
-  /// False if the owner has no record.
-  [[gnu::always_inline]] bool detach(Word owner, Detached &entries, Heap<Platform> &heap) {
-    const Record record = owners().find(owner);
+  /// For a key that was not found. `record` is the owner's, if it has one.
+  [[gnu::always_inline]] Change add(Record record, Word owner, Word key, Entry entry,
+                                    Heap<Platform> &heap) {
     if (record) {
-      entries = Detached(record);
-      erase_record(record, heap);
+      return add_key(record, key, entry, heap);
     }
-    return static_cast<bool>(record);
+    Owners all = owners();
+    if (record = all.insert(owner, heap); !record) [[unlikely]] {
+      return Change::out_of_memory;
+    }
+    publish(all);
+    Platform::store(record.word(key_word), key);
+    write(record, entry);
+    return Change::added_owner;
+  }
+
+  /// The record goes with its last key.
+  [[gnu::always_inline]] void erase(const Lookup &found, Heap<Platform> &heap) {
+    if (found.place) {
+      Keys keys = keys_in(found.record);
+      keys.erase(found.place, heap);
+      if (!keys.empty()) {
+        point_to(found.record, keys);
+        return;
+      }
+      keys.destroy(heap);
+    }
+    erase_record(found.record, heap);
+  }
+
+  [[gnu::always_inline]] Detached detach(Record record, Heap<Platform> &heap) {
+    if (!record) {
+      return {};
+    }
+    const Detached entries(record);
+    erase_record(record, heap);
+    return entries;
   }
 
   /// Calls visit(key, entry) for each of an owner's entries.
-  template <class Visit> void for_each_entry(Word owner, Visit visit) const {
-    const Record record = owners().find(owner);
-    if (!record) {
-      return;
-    }
+  template <class Visit> static void for_each_entry(Record record, Visit visit) {
     if (entry_in(record).kind != Kind::keys) {
       visit(Platform::load(record.word(key_word)), entry_in(record));
       return;
@@ -205,20 +196,11 @@ public:
 
 private:
   [[nodiscard]] Owners owners() const {
-    return {Platform::load(control_), Platform::load(capacity_)};
-  }
-
-  template <class Check>
-  [[nodiscard, gnu::always_inline]] Record record_of(Word owner, Check &consistent) const {
-    const Owners all = owners();
-    if (!consistent()) [[unlikely]] {
-      return {};
-    }
-    return all.find(owner);
+    return {Platform::load(address_), Platform::load(capacity_)};
   }
 
   void publish(Owners all) {
-    Platform::store(control_, all.control());
+    Platform::store(address_, all.address());
     Platform::store(capacity_, all.capacity());
   }
 
@@ -240,33 +222,22 @@ private:
     Platform::store(place.kind(), static_cast<std::uint8_t>(entry.kind));
   }
 
-  template <class Place> [[gnu::always_inline]] static Put replace(Place place, Entry &entry) {
-    const Entry old = entry_in(place);
-    Platform::store(value_in(place), entry.value);
-    // The kind shares a cache line with tags, which is worth keeping clean.
-    if (old.kind != entry.kind) {
-      Platform::store(place.kind(), static_cast<std::uint8_t>(entry.kind));
-    }
-    entry = old;
-    return Put::replaced;
-  }
-
   static Keys keys_in(Record record) {
     return {Platform::load(record.word(value_word)), Platform::load(record.word(key_word))};
   }
 
   static void point_to(Record record, Keys keys) {
     Platform::store(record.word(key_word), keys.capacity());
-    write(record, {keys.control(), Kind::keys});
+    write(record, {keys.address(), Kind::keys});
   }
 
-  [[gnu::noinline]] static bool add_key(Record record, Word key, Entry entry,
-                                        Heap<Platform> &heap) {
+  [[gnu::always_inline]] static Change add_key(Record record, Word key, Entry entry,
+                                               Heap<Platform> &heap) {
     const Entry first = entry_in(record);
     Keys keys = first.kind == Kind::keys ? keys_in(record) : Keys{};
     const auto place = keys.insert(key, heap);
-    if (!place) {
-      return false;
+    if (!place) [[unlikely]] {
+      return Change::out_of_memory;
     }
     write(place, entry);
     if (first.kind != Kind::keys) {
@@ -274,10 +245,10 @@ private:
       write(keys.insert(Platform::load(record.word(key_word)), heap), first);
     }
     point_to(record, keys);
-    return true;
+    return Change::made;
   }
 
-  Word control_ = Owners{}.control();
+  Word address_ = Owners{}.address();
   Word capacity_ = 0;
 };
 

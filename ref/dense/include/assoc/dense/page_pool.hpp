@@ -77,6 +77,8 @@ private:
   static constexpr std::size_t chunk_bytes = chunk_units * page_bytes;
   /// Freed pages kept for reuse, so that a small store makes no system calls.
   static constexpr std::size_t spare_pages = 64;
+  /// From this size on, a large page that is only part used wastes little.
+  static constexpr std::size_t large_pages_from = 8 * chunk_units;
   using Units = std::bitset<chunk_units>;
 
   /// The first page of a chunk. An ordinary chunk has a unit for each page; one made for a run that
@@ -87,6 +89,7 @@ private:
     std::size_t unit_pages;
     std::size_t first_free;  // A lower bound.
     std::size_t longest_run; // An upper bound.
+    bool has_large_pages;
     Units used;
     Units dirty; // Free, and not yet given back.
 
@@ -109,11 +112,17 @@ private:
   Chunk *add_chunk(std::size_t pages) {
     const std::size_t unit_pages = unit_pages_for(pages);
     const std::size_t units = unit_pages == 1 ? chunk_units - 1 : 1;
-    void *memory = Platform::allocate((1 + (units * unit_pages)) * page_bytes, chunk_bytes);
+    const std::size_t bytes = (1 + (units * unit_pages)) * page_bytes;
+    // The extra page is never written. It keeps a stale read past the last block in bounds.
+    void *memory = Platform::allocate(bytes + page_bytes, chunk_bytes);
     if (memory == nullptr) {
       return nullptr;
     }
-    chunks_ = new (memory) Chunk{chunks_, nullptr, unit_pages, 1, units, ~unit_mask(1, units), {}};
+    const bool large = used_pages_ >= large_pages_from;
+    Platform::use_large_pages(memory, bytes, large);
+
+    chunks_ =
+        new (memory) Chunk{chunks_, nullptr, unit_pages, 1, units, large, ~unit_mask(1, units), {}};
     return chunks_;
   }
 
@@ -144,6 +153,10 @@ private:
 
   void discard_dirty_pages() {
     for (Chunk *chunk = open_; chunk != nullptr; chunk = chunk->next_open) {
+      // Else the kernel would in time fill the holes again.
+      if (chunk->dirty.any() && std::exchange(chunk->has_large_pages, false)) {
+        Platform::use_large_pages(chunk, chunk_bytes, false);
+      }
       // Whole free runs, clean pages included: the system's pages may be larger than ours.
       for (std::size_t first = chunk->first_free; chunk->dirty.any(); ++first) {
         bool dirty = false;

@@ -2,7 +2,7 @@
 // allocations.
 #pragma once
 
-#include <assoc/dense/group.hpp>
+#include <assoc/dense/tags.hpp>
 
 #include <atomic>
 #include <chrono>
@@ -25,9 +25,9 @@ struct NativePlatform {
   static constexpr unsigned arena_bits = 3;
 
 #ifdef __SSE2__
-  using Group = Sse2Group;
+  using Tags = Sse2Tags;
 #else
-  using Group = PortableGroup<NativePlatform>;
+  using Tags = PortableTags<NativePlatform>;
 #endif
 
   template <std::memory_order Order = std::memory_order_relaxed, class T>
@@ -70,6 +70,14 @@ struct NativePlatform {
 
   static void deallocate(void *memory, std::size_t alignment) {
     ::operator delete(memory, std::align_val_t{alignment});
+  }
+
+  /// Large pages spare lookups in a large store most of their address translation.
+  static void use_large_pages([[maybe_unused]] void *start, [[maybe_unused]] std::size_t bytes,
+                              [[maybe_unused]] bool wanted) {
+#ifdef MADV_HUGEPAGE
+    madvise(start, bytes, wanted ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+#endif
   }
 
   /// Gives the whole pages of a range back to the system. They stay readable.

@@ -30,25 +30,12 @@ public:
     Version next_;
   };
 
-  /// A read with no lock.
-  class Read {
-  public:
-    /// While the lock is held this takes the version before, which then fails to stand.
-    explicit Read(const SeqLock &lock)
-        : lock_(lock),
-          version_(Platform::template load<std::memory_order_acquire>(lock.word_) & ~Version{1}) {}
+  /// While the lock is held this gives the version before, which then fails to stand.
+  [[nodiscard]] Version begin_read() const {
+    return Platform::template load<std::memory_order_acquire>(word_) & ~Version{1};
+  }
 
-    /// Whether all that was read so far belongs to one state. Once false it stays so, although a
-    /// holder that changes nothing puts the version back.
-    bool operator()() { return valid_ = valid_ && lock_.still_at(version_); }
-    [[nodiscard]] Version version() const { return version_; }
-
-  private:
-    const SeqLock &lock_;
-    Version version_;
-    bool valid_ = true;
-  };
-
+  /// Whether all that was read since begin_read belongs to one state.
   [[nodiscard]] bool still_at(Version version) const {
     Platform::template fence<std::memory_order_acquire>();
     return Platform::load(word_) == version;

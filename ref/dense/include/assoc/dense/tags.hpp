@@ -17,19 +17,23 @@ inline constexpr std::size_t group_width = 16;
 inline constexpr std::uint8_t empty_tag = 0;
 inline constexpr std::uint8_t tombstone_tag = 1;
 
+inline constexpr unsigned all_lanes = (1U << group_width) - 1;
+
+constexpr std::uint32_t repeated(std::uint32_t tag) { return tag * 0x01010101U; }
+
 /// The tag for each byte of hash, repeated four times: one load both skips the markers and
 /// starts the broadcast.
 inline constexpr std::array<std::uint32_t, 256> repeated_tags = [] {
   std::array<std::uint32_t, 256> tags{};
   for (std::uint32_t byte = 0; byte < tags.size(); ++byte) {
-    tags[byte] = std::max<std::uint32_t>(byte, tombstone_tag + 1) * 0x01010101U;
+    tags[byte] = repeated(std::max<std::uint32_t>(byte, tombstone_tag + 1));
   }
   return tags;
 }();
 
-template <class Atomics> class PortableGroup {
+template <class Atomics> class PortableTags {
 public:
-  explicit PortableGroup(const std::uint8_t *tags)
+  explicit PortableTags(const std::uint8_t *tags)
       : low_(Atomics::load(reinterpret_cast<const std::uint64_t *>(tags)[0])),
         high_(Atomics::load(reinterpret_cast<const std::uint64_t *>(tags)[1])) {}
 
@@ -39,6 +43,15 @@ public:
   }
   [[nodiscard]] unsigned empty() const { return zero_lanes(low_, high_); }
   [[nodiscard]] unsigned unused() const { return zero_lanes(low_ & ~ones, high_ & ~ones); }
+
+  /// Writes this group back to `tags`, with one lane changed.
+  void store(std::uint8_t *tags, std::size_t lane, std::uint32_t repeated_tag) const {
+    Atomics::store(tags[lane], static_cast<std::uint8_t>(repeated_tag));
+  }
+  static void clear(std::uint8_t *tags) {
+    Atomics::store(reinterpret_cast<std::uint64_t *>(tags)[0], 0);
+    Atomics::store(reinterpret_cast<std::uint64_t *>(tags)[1], 0);
+  }
 
 private:
   static constexpr std::uint64_t ones = 0x0101010101010101;
@@ -59,10 +72,10 @@ private:
 };
 
 #ifdef __SSE2__
-class Sse2Group {
+class Sse2Tags {
 public:
-  // C++ has no atomic vector load. A torn one is harmless, because readers validate afterwards.
-  __attribute__((no_sanitize("thread"))) explicit Sse2Group(const std::uint8_t *tags)
+  // C++ has no atomic vector access. A torn one is harmless, because readers validate afterwards.
+  __attribute__((no_sanitize("thread"))) explicit Sse2Tags(const std::uint8_t *tags)
       : tags_(*reinterpret_cast<const volatile __m128i_u *>(tags)) {}
 
   [[nodiscard]] unsigned matching(std::uint32_t repeated_tag) const {
@@ -73,7 +86,24 @@ public:
     return equal(_mm_subs_epu8(tags_, _mm_set1_epi8(tombstone_tag)), _mm_setzero_si128());
   }
 
+  /// The whole vector, because loading one just after a store to one of its bytes stalls.
+  void store(std::uint8_t *tags, std::size_t lane, std::uint32_t repeated_tag) const {
+    static constexpr std::array<std::uint8_t, (2 * group_width) - 1> window = [] {
+      std::array<std::uint8_t, (2 * group_width) - 1> bytes{};
+      bytes[group_width - 1] = 0xff;
+      return bytes;
+    }();
+    const __m128i chosen =
+        _mm_loadu_si128(reinterpret_cast<const __m128i_u *>(&window[group_width - 1 - lane]));
+    const __m128i tag = _mm_set1_epi32(static_cast<int>(repeated_tag));
+    write(tags, _mm_or_si128(_mm_andnot_si128(chosen, tags_), _mm_and_si128(chosen, tag)));
+  }
+  static void clear(std::uint8_t *tags) { write(tags, _mm_setzero_si128()); }
+
 private:
+  __attribute__((no_sanitize("thread"))) static void write(std::uint8_t *tags, __m128i value) {
+    *reinterpret_cast<volatile __m128i_u *>(tags) = value;
+  }
   static unsigned equal(__m128i left, __m128i right) {
     return static_cast<unsigned>(_mm_movemask_epi8(_mm_cmpeq_epi8(left, right)));
   }
