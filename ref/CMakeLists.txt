@@ -24,3 +24,10 @@ assoc_c_library(assoc_static static STATIC)
 set_target_properties(assoc_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_options(assoc_shared PRIVATE
   "$<$<PLATFORM_ID:Linux>:LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map>")
+
+file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
+add_library(assoc_runtime STATIC ${runtime_sources})
+add_library(assoc::runtime ALIAS assoc_runtime)
+target_include_directories(assoc_runtime PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/runtime/include>")
+target_link_libraries(assoc_runtime PUBLIC assoc_dense)
+set_target_properties(assoc_runtime PROPERTIES OUTPUT_NAME assoc-runtime EXPORT_NAME runtime POSITION_INDEPENDENT_CODE ON)

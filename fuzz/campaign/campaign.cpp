@@ -53,13 +53,17 @@ void Campaign::search(Sweep &sweep, const std::string &label) {
     const Trial trial = subject_.run(*suspect, scope_, 4 * thorough_rounds);
     if (trial.verdict.failed()) {
       investigate(trial, origin);
-    } else if (trial.verdict.kind == Verdict::Kind::pass && sweep.timed_out && !sweep.patient) {
+    } else if (trial.verdict.kind == Verdict::Kind::pass && sweep.last_stop == Stop::hang &&
+               !sweep.patient) {
       sweep.patient = true; // The port, or the machine, is merely slow.
     } else if (trial.verdict.kind == Verdict::Kind::pass) {
       doubts.push_back(
-          fmt::format("{} failed, and then passed in a fresh process: the port carries "
+          fmt::format("{} failed{}, and then passed in a fresh process: the port carries "
                       "damage from one trace to the next, or fails only now and then",
-                      origin));
+                      origin,
+                      sweep.last_stop == Stop::none
+                          ? ""
+                          : fmt::format(" [{}]", word_for(stop_names, sweep.last_stop))));
     } else if (trial.verdict.kind != Verdict::Kind::excused) {
       doubts.push_back(fmt::format("{} was inconclusive", origin));
     }

@@ -85,7 +85,7 @@ std::optional<Trace> Sweep::until_failure(const Subject &subject, const Scope &s
         if ((worker.failed || stop != Stop::none) &&
             worker.at < first_failure.value_or(UINT64_MAX)) {
           first_failure = worker.at;
-          timed_out = stop == Stop::hang;
+          last_stop = stop;
           *shared_end = std::min(shared_end->load(), worker.at.load());
         }
         sandbox.reset();

@@ -30,8 +30,8 @@ struct Sweep {
   Seconds time_left = Seconds::max();
   std::size_t jobs = 1;
   std::size_t rounds = 1;
-  bool patient = false;   // Whether a port that seems to hang is given its whole time-out.
-  bool timed_out = false; // Whether the last failure was such a hang.
+  bool patient = false;        // Whether a port that seems to hang is given its whole time-out.
+  Stop last_stop = Stop::none; // How the last failure ended its process, if it did.
 
   /// Goes on, in `jobs` processes that each run many traces, up to the first trace that does not
   /// pass. Gives that, or nothing once the numbers or the time have run out. Progress is told of

@@ -4,6 +4,7 @@
 #include "library_port.hpp"
 #include "line_port.hpp"
 #include "model_port.hpp"
+#include "runtime_port.hpp"
 #include "subprocess.hpp"
 #include "words.hpp"
 
@@ -44,6 +45,7 @@ std::vector<PortSource> builtin_ports() {
        open_dense_port},
       {"model", "--port", "the std::map reference model",
        [] { return std::make_unique<ModelPort>(); }},
+      {"runtime", "--port", "the object runtime, which hosts the store", open_runtime_port},
   };
   // Modules, so that the command itself needs none of their libraries.
   constexpr std::array<std::pair<const char *, const char *>, 5> modules{{

@@ -1,0 +1,23 @@
+// Any bytes either parse or are refused with an InputError, and what parses survives printing.
+#include "parse.hpp"
+#include "print.hpp"
+#include "require.hpp"
+#include "trace_target.hpp"
+
+using namespace assoc;
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size) {
+  std::string printed;
+  try {
+    printed = trace_text(parse_trace("input", as_text(data, size)));
+  } catch (const InputError &error) {
+    require(std::string_view(error.what()).starts_with("input:"), "an error names its place");
+    return 0;
+  }
+  require(trace_text(parse_trace("printed", printed)) == printed,
+          "printing and parsing round-trip");
+  if (const std::optional<Trace> trace = parse_input(printed); trace && !trace->has_threads()) {
+    check_or_abort("model", *trace, 1);
+  }
+  return 0;
+}
