@@ -13,8 +13,7 @@ function(assoc_layer folder)
 endfunction()
 
 add_library(assoc_port_header INTERFACE)
-target_include_directories(assoc_port_header INTERFACE
-  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/port/include>")
+assoc_publish(assoc_port_header port port INTERFACE)
 
 assoc_layer(trace fmt::fmt)
 assoc_layer(port assoc_trace assoc_port_header ${CMAKE_DL_LIBS})
@@ -28,9 +27,15 @@ assoc_layer(export assoc_report)
 assoc_layer(cli assoc_report assoc_export)
 
 add_executable(assoc_command cli/main.cpp)
-set_target_properties(assoc_command PROPERTIES OUTPUT_NAME assoc)
+set_target_properties(assoc_command PROPERTIES OUTPUT_NAME assoc EXPORT_NAME command)
+add_executable(assoc::command ALIAS assoc_command)
 target_link_libraries(assoc_command PRIVATE assoc_cli CLI11::CLI11)
 target_compile_definitions(assoc_command PRIVATE ASSOC_VERSION="${PROJECT_VERSION}")
+
+if(ASSOC_INSTALL)
+  install(TARGETS assoc_command EXPORT assocTargets)
+  install(FILES ../docs/assoc.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+endif()
 
 include(embed.cmake)
 assoc_embed_rules("${PROJECT_SOURCE_DIR}/SPEC.md" trace/rules.inc)

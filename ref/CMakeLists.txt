@@ -1,33 +1,60 @@
+# Adds a folder's include/ to a target, and installs both.
+function(assoc_publish target alias folder scope)
+  add_library(assoc::${alias} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${alias})
+  target_include_directories(${target} ${scope} "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/${folder}/include>"
+    "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+  if(ASSOC_INSTALL)
+    install(TARGETS ${target} EXPORT assocTargets)
+    install(DIRECTORY ${folder}/include/ TYPE INCLUDE)
+  endif()
+endfunction()
+
+function(assoc_install_pkg_config template)
+  file(RELATIVE_PATH pc_to_prefix "/${CMAKE_INSTALL_LIBDIR}/pkgconfig" /)
+  cmake_path(GET template FILENAME name)
+  configure_file(${template}.pc.in ${name}.pc @ONLY)
+  if(ASSOC_INSTALL)
+    install(FILES "${CMAKE_CURRENT_BINARY_DIR}/${name}.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+  endif()
+endfunction()
+
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
 add_library(assoc_dense INTERFACE)
-add_library(assoc::dense ALIAS assoc_dense)
-target_include_directories(assoc_dense INTERFACE
-  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/dense/include>")
 target_compile_features(assoc_dense INTERFACE cxx_std_20)
 target_link_libraries(assoc_dense INTERFACE Threads::Threads)
+assoc_publish(assoc_dense dense dense INTERFACE)
+
+add_library(assoc_shared SHARED c/assoc.cpp)
+add_library(assoc_static STATIC c/assoc.cpp)
+foreach(library assoc_shared assoc_static)
+  target_link_libraries(${library} PRIVATE assoc_dense)
+  # A C++ program that links either can use <assoc/store.hpp> too.
+  target_include_directories(${library} INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/dense/include>")
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME assoc CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endforeach()
+set_target_properties(assoc_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_link_options(assoc_shared PRIVATE
+  "$<$<PLATFORM_ID:Linux>:LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map>")
+target_link_libraries(assoc_static INTERFACE "$<$<LINK_LANGUAGE:C>:stdc++>")
+assoc_publish(assoc_shared assoc c PUBLIC)
+assoc_publish(assoc_static static c PUBLIC)
+assoc_install_pkg_config(c/assoc)
+
+file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
+add_library(assoc_runtime STATIC ${runtime_sources})
+target_link_libraries(assoc_runtime PUBLIC assoc_dense)
+set_target_properties(assoc_runtime PROPERTIES OUTPUT_NAME assoc-runtime)
+assoc_publish(assoc_runtime runtime runtime PUBLIC)
 
 if(ASSOC_TOOLS)
   add_library(assoc_model STATIC model/model.cpp)
   target_include_directories(assoc_model PUBLIC model)
 endif()
-
-# The C API, as libassoc.so (assoc::assoc) and libassoc.a (assoc::static).
-function(assoc_c_library target alias type)
-  add_library(${target} ${type} c/assoc.cpp)
-  add_library(assoc::${alias} ALIAS ${target})
-  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/c/include>")
-  target_link_libraries(${target} PRIVATE assoc_dense)
-  set_target_properties(${target} PROPERTIES OUTPUT_NAME assoc EXPORT_NAME ${alias}
-    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-endfunction()
-assoc_c_library(assoc_shared assoc SHARED)
-assoc_c_library(assoc_static static STATIC)
-set_target_properties(assoc_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-target_link_options(assoc_shared PRIVATE
-  "$<$<PLATFORM_ID:Linux>:LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map>")
-
-file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
-add_library(assoc_runtime STATIC ${runtime_sources})
-add_library(assoc::runtime ALIAS assoc_runtime)
-target_include_directories(assoc_runtime PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/runtime/include>")
-target_link_libraries(assoc_runtime PUBLIC assoc_dense)
-set_target_properties(assoc_runtime PROPERTIES OUTPUT_NAME assoc-runtime EXPORT_NAME runtime POSITION_INDEPENDENT_CODE ON)
+if(ASSOC_OBJC)
+  add_subdirectory(objc)
+endif()
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set_target_properties(assoc_shared assoc_static assoc_runtime PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

@@ -17,6 +17,7 @@ void Campaign::investigate(const Trial &failed, const std::string &origin) {
   Finding finding{subject_.shrink(failed, scope_, false), origin};
   name_by_role(finding.trial.trace);
   scope_.waived.add(finding.trial.verdict.rule);
+  ended_ = has_seen_enough(finding.trial.verdict.rule);
   findings.push_back(std::move(finding));
 }
 
@@ -26,7 +27,7 @@ void Campaign::replay(std::span<const Trace> corpus) {
       continue;
     }
     progress("corpus", &trace - corpus.data());
-    for (bool again = true; again;) {
+    for (bool again = true; again && !ended_;) {
       const Trial trial = subject_.run(trace, scope_, corpus_rounds);
       // A trace may show several faults, each of which hides the next.
       const RuleSet waived_before = scope_.waived;
@@ -35,7 +36,7 @@ void Campaign::replay(std::span<const Trace> corpus) {
       } else if (trial.verdict.kind == Verdict::Kind::pass) {
         tally.add(trial.verdict);
       } else if (trial.verdict.kind != Verdict::Kind::excused) {
-        doubts.push_back(fmt::format("{} was inconclusive", trace.file));
+        doubts.push_back({trial, trace.file});
       }
       again = scope_.waived != waived_before;
     }
@@ -44,28 +45,23 @@ void Campaign::replay(std::span<const Trace> corpus) {
 
 void Campaign::search(Sweep &sweep, const std::string &label) {
   const auto show = [&](std::uint64_t done) { progress(label, done); };
-  while (doubts.size() < most_doubts) {
-    const std::optional<Trace> suspect = sweep.until_failure(subject_, scope_, tally, show);
+  while (doubts.size() < most_doubts && !ended_) {
+    std::optional<Trial> suspect = sweep.until_failure(subject_, scope_, tally, show);
     if (!suspect) {
       return;
     }
+    if (suspect->verdict.kind == Verdict::Kind::excused) {
+      continue;
+    }
     const std::string origin = fmt::format("{}, trace {}", label, sweep.next - 1);
-    const Trial trial = subject_.run(*suspect, scope_, 4 * thorough_rounds);
+    const Trial trial = subject_.run(suspect->trace, scope_, 4 * thorough_rounds);
     if (trial.verdict.failed()) {
       investigate(trial, origin);
-    } else if (trial.verdict.kind == Verdict::Kind::pass && sweep.last_stop == Stop::hang &&
-               !sweep.patient) {
+    } else if (suspect->verdict.stop == Stop::hang && !sweep.patient) {
       sweep.patient = true; // The port, or the machine, is merely slow.
-    } else if (trial.verdict.kind == Verdict::Kind::pass) {
-      doubts.push_back(
-          fmt::format("{} failed{}, and then passed in a fresh process: the port carries "
-                      "damage from one trace to the next, or fails only now and then",
-                      origin,
-                      sweep.last_stop == Stop::none
-                          ? ""
-                          : fmt::format(" [{}]", word_for(stop_names, sweep.last_stop))));
-    } else if (trial.verdict.kind != Verdict::Kind::excused) {
-      doubts.push_back(fmt::format("{} was inconclusive", origin));
+    } else {
+      name_by_role(suspect->trace);
+      doubts.push_back({std::move(*suspect), origin});
     }
   }
 }

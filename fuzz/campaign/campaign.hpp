@@ -12,7 +12,7 @@
 namespace assoc {
 
 struct Finding {
-  Trial trial;        // Shrunk.
+  Trial trial;
   std::string origin; // Where the failure was first seen.
 };
 
@@ -30,9 +30,13 @@ public:
   /// Told what is being done, and how many traces of it are done.
   std::function<void(std::string_view activity, std::uint64_t done)> progress = [](auto, auto) {};
 
+  /// Asked after each finding whether to end the campaign.
+  std::function<bool(Rule broken)> has_seen_enough = [](Rule) { return false; };
+
+  /// Shrunk.
   std::vector<Finding> findings;
-  /// Things seen that are neither a pass nor a confirmed failure.
-  std::vector<std::string> doubts;
+  /// Trials that were inconclusive, or that failed and then passed in a fresh process.
+  std::vector<Finding> doubts;
   Tally tally;
 
 private:
@@ -40,6 +44,7 @@ private:
 
   const Subject &subject_;
   Scope scope_;
+  bool ended_ = false;
 };
 
 } // namespace assoc

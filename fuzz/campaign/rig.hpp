@@ -19,8 +19,8 @@ public:
   /// Enough for any generated trace.
   static constexpr std::size_t default_steps = 100'000;
 
-  explicit SharedTranscript(std::size_t steps = default_steps)
-      : events_(Transcript::capacity_for(steps)) {
+  SharedTranscript() : SharedTranscript(default_steps) {}
+  explicit SharedTranscript(std::size_t steps) : events_(Transcript::capacity_for(steps)) {
     std::construct_at(&*transcript_, events_.items());
   }
   Transcript &operator*() const { return *transcript_; }

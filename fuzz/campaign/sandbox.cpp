@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <fstream>
 #include <thread>
 #include <tuple>
 #include <utility>
@@ -31,12 +32,26 @@ constexpr Seconds time_to_start{5};
 constexpr std::size_t flood_bytes = 1 << 20;
 constexpr std::size_t kept_bytes = 4000;
 
+/// Also those that left the process group. Only Linux lists a process's children.
+void kill_descendants(pid_t process) {
+  std::ifstream list(fmt::format("/proc/{0}/task/{0}/children", process));
+  for (pid_t child = 0; list >> child;) {
+    kill_descendants(child);
+    kill(child, SIGKILL);
+  }
+}
+
+/// Orphans below this process become its children, so that it can find and wait for them.
+void adopt_orphans() {
+#ifdef __linux__
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+#endif
+}
+
 } // namespace
 
 Sandbox::Sandbox(Seconds patience, const std::function<void(Pulse &)> &work) : patience_(patience) {
-#ifdef __linux__
-  prctl(PR_SET_CHILD_SUBREAPER, 1); // So that a port's own children can be waited for too.
-#endif
+  adopt_orphans();
   std::ignore = std::fflush(nullptr);
   std::array<int, 2> lifeline{};
   std::array<int, 2> output{};
@@ -70,6 +85,8 @@ Sandbox::~Sandbox() {
 
 void Sandbox::be_child(const std::function<void(Pulse &)> &work, int lifeline, int output) {
   own = &*shared_;
+  adopt_orphans();
+  own->lifeline = lifeline;
   close(lifeline_);
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(output, STDOUT_FILENO);
@@ -79,6 +96,7 @@ void Sandbox::be_child(const std::function<void(Pulse &)> &work, int lifeline, i
   std::thread([lifeline] {
     for (char byte = 0; read(lifeline, &byte, 1) < 0 && errno == EINTR;) {
     }
+    kill_descendants(getpid());
     kill(0, SIGKILL);
   }).detach();
 
@@ -101,7 +119,10 @@ void Sandbox::be_child(const std::function<void(Pulse &)> &work, int lifeline, i
 
 void Sandbox::leave() {
   own->returned = true;
-  _exit(0);
+  for (;;) { // The parent ends this process, once it has found its descendants.
+    shutdown(own->lifeline, SHUT_WR);
+    pause();
+  }
 }
 
 void Sandbox::wait_for_any(std::span<Sandbox *const> sandboxes) {
@@ -123,6 +144,7 @@ void Sandbox::read_output() {
 }
 
 int Sandbox::reap() {
+  kill_descendants(child_);
   kill(-child_, SIGKILL);
   kill(child_, SIGKILL); // In case the port left the group.
   int status = 0;

@@ -48,7 +48,8 @@ public:
 private:
   struct Shared {
     Pulse pulse;
-    bool returned;
+    int lifeline; // The child's end.
+    std::atomic<bool> returned;
     bool bad_input;
     Stop stop;
     std::array<char, 1000> detail;

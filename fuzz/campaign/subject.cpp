@@ -7,6 +7,20 @@
 
 namespace assoc {
 
+Trial conclude(Trace trace, Transcript &transcript, const Sandbox::Ending &ending,
+               const Scope &scope) {
+  if (ending.stop != Stop::none) {
+    transcript.stop(ending.stop, ending.detail);
+  }
+  Verdict verdict = judge(trace, transcript, scope);
+  const auto events = transcript.events();
+  return {std::move(trace),
+          std::move(verdict),
+          {events.begin(), events.end()},
+          std::string(transcript.detail()),
+          ending.output};
+}
+
 Subject::Subject(PortSource source, Seconds patience)
     : source_(std::move(source)), patience_(patience) {
   const SharedMemory<Capabilities> declared;
@@ -40,17 +54,7 @@ Trial Subject::run(const Trace &trace, const Scope &scope, std::size_t rounds,
     }
     Sandbox::leave(); // A faulty port may not survive being shut down.
   });
-  const Sandbox::Ending &ending = sandbox.wait();
-  if (ending.stop != Stop::none) {
-    transcript->stop(ending.stop, ending.detail);
-  }
-  Trial trial{trace,
-              judge(trace, *transcript, scope),
-              {},
-              std::string(transcript->detail()),
-              ending.output};
-  trial.events.assign(transcript->events().begin(), transcript->events().end());
-  return trial;
+  return conclude(trace, *transcript, sandbox.wait(), scope);
 }
 
 Trial Subject::shrink(const Trial &failed, const Scope &scope, bool keep_rule) const {

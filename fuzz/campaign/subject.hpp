@@ -21,6 +21,10 @@ struct Trial {
   std::string output; // The last of what the port wrote.
 };
 
+/// Judges what a child process left behind.
+Trial conclude(Trace trace, Transcript &transcript, const Sandbox::Ending &ending,
+               const Scope &scope);
+
 /// The port under test. Each trial has a fresh process, so none is blamed for an earlier one.
 class Subject {
 public:

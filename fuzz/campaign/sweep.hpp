@@ -30,13 +30,12 @@ struct Sweep {
   Seconds time_left = Seconds::max();
   std::size_t jobs = 1;
   std::size_t rounds = 1;
-  bool patient = false;        // Whether a port that seems to hang is given its whole time-out.
-  Stop last_stop = Stop::none; // How the last failure ended its process, if it did.
+  bool patient = false; // Whether a port that seems to hang is given its whole time-out.
 
   /// Goes on, in `jobs` processes that each run many traces, up to the first trace that does not
   /// pass. Gives that, or nothing once the numbers or the time have run out. Progress is told of
   /// the number reached.
-  std::optional<Trace> until_failure(const Subject &subject, const Scope &scope, Tally &tally,
+  std::optional<Trial> until_failure(const Subject &subject, const Scope &scope, Tally &tally,
                                      const std::function<void(std::uint64_t)> &progress);
 };
 

@@ -85,6 +85,7 @@ void add_search_options(CLI::App &command, Options &options) {
   command.add_option("--jobs", options.jobs, "Processes to use (default: one for each core)")
       ->type_name("N")
       ->check(CLI::Range(1, 1024).description(""));
+  command.add_flag("--fail-fast", options.fail_fast, "Stop at the first failure");
   command.add_option("--save", options.save, "Where to save failures (default: assoc-failures)")
       ->type_name("FOLDER");
 }

@@ -20,6 +20,7 @@ struct Options {
 
   std::vector<std::string> paths;
   bool no_corpus = false;
+  bool fail_fast = false;
   std::optional<double> seconds;
   std::optional<std::uint64_t> traces;
   std::optional<std::uint64_t> seed;

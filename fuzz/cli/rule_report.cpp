@@ -37,6 +37,20 @@ Explanation explain_finding(const Options &options, const Target &target, Findin
   return explanation;
 }
 
+Explanation explain_doubt(const Options &options, const Target &target, Finding &doubt) {
+  Explanation explanation = explain_finding(options, target, doubt, false);
+  if (doubt.trial.verdict.failed()) {
+    explanation.file = "search";
+    explanation.line = 0;
+    explanation.kind = "inconclusive";
+    explanation.rule = "";
+    explanation.sentence =
+        "this failed, and then passed in a fresh process: the port carries damage from one "
+        "trace to the next, or fails only now and then";
+  }
+  return explanation;
+}
+
 Row row_without_finding(const Target &target, const Campaign &campaign, const RuleInfo &rule,
                         Reach reach) {
   Row row{std::string(rule.id), std::string(rule.sentence), Standing::not_checked,
@@ -88,8 +102,11 @@ void report_rules(const Options &options, const Target &target, Campaign &campai
         {"corpus", "", Standing::fail, "", {explain_finding(options, target, *finding, true)}});
   }
   if (!campaign.doubts.empty()) {
-    report.rows.push_back({"search", "", Standing::inconclusive,
-                           fmt::format("{}", fmt::join(campaign.doubts, "; "))});
+    report.rows.push_back({"search",
+                           "",
+                           Standing::inconclusive,
+                           "",
+                           {explain_doubt(options, target, campaign.doubts.front())}});
   }
 }
 

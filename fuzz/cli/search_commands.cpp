@@ -59,6 +59,9 @@ ExitStatus run_campaign(const Options &options, Reach reach, std::optional<std::
       options, reach == Reach::all, [&](const Target &target, Report &report) {
         Campaign campaign(target.subject,
                           reach == Reach::all ? target.scope : target.steered_scope());
+        campaign.has_seen_enough = [&](Rule broken) {
+          return options.fail_fast && !target.known.contains(broken);
+        };
         const auto start = Clock::now();
         {
           Progress progress;

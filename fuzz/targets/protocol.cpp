@@ -53,14 +53,12 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size
     return 0;
   }
   Rig rig(std::move(port), *transcript);
-  const Verdict verdict =
-      rig.check(trace, Scope(size % 2 == 0 ? Level::safe : Level::core, rig.capabilities()));
+  const Scope scope(size % 2 == 0 ? Level::safe : Level::core, rig.capabilities());
+  const Verdict verdict = rig.check(trace, scope);
   require(transcript->stopped() == Stop::none || verdict.kind != Verdict::Kind::pass,
           "a run that ends early never passes");
   if (verdict.failed()) {
-    const auto events = transcript->events();
-    const Trial trial{
-        trace, verdict, {events.begin(), events.end()}, std::string(transcript->detail()), ""};
+    const Trial trial = conclude(trace, *transcript, {}, scope);
     require(!printable(explain(trial).seen).empty(), "a failure says what was seen");
   }
   return 0;

@@ -59,9 +59,7 @@ void check_or_abort(std::string_view port, const Trace &trace, std::size_t round
   running = &trace;
   const Verdict verdict = open.rig.check(trace, open.scope, rounds);
   if (verdict.kind == Verdict::Kind::broken_rule) {
-    const auto events = open.transcript->events();
-    const Trial trial{
-        trace, verdict, {events.begin(), events.end()}, std::string(open.transcript->detail()), ""};
+    const Trial trial = conclude(trace, *open.transcript, {}, open.scope);
     fmt::print(stderr, "port {}:\n{}", port, explanation_text(explain(trial)));
     print_running_trace();
     std::abort();

@@ -14,7 +14,15 @@ target_link_options(bench_peers PRIVATE LINKER:-Bsymbolic)
 add_executable(bench_line_server line_server.cpp)
 target_link_libraries(bench_line_server PRIVATE assoc_ports)
 
-add_executable(assoc_bench main.cpp checker.cpp memory.cpp operations.cpp worst_cases.cpp)
+add_library(bench_gnustep_loops MODULE gnustep_loops.m)
+target_compile_options(bench_gnustep_loops PRIVATE $<TARGET_PROPERTY:assoc_objc,INTERFACE_COMPILE_OPTIONS>)
+target_link_libraries(bench_gnustep_loops PRIVATE gnustep-base objc)
+add_library(bench_add_on_loops MODULE gnustep_loops.m)
+target_link_libraries(bench_add_on_loops PRIVATE assoc_objc)
+target_link_options(bench_add_on_loops PRIVATE LINKER:--no-as-needed)
+
+add_executable(assoc_bench main.cpp checker.cpp memory.cpp objects.cpp operations.cpp worst_cases.cpp)
 target_link_libraries(assoc_bench PRIVATE bench_peers assoc_campaign benchmark::benchmark)
-target_compile_definitions(assoc_bench PRIVATE ASSOC_LINE_SERVER="$<TARGET_FILE:bench_line_server>")
-add_dependencies(assoc_bench bench_line_server)
+target_compile_definitions(assoc_bench PRIVATE ASSOC_LINE_SERVER="$<TARGET_FILE:bench_line_server>"
+  ASSOC_GNUSTEP_LOOPS="$<TARGET_FILE:bench_gnustep_loops>" ASSOC_ADD_ON_LOOPS="$<TARGET_FILE:bench_add_on_loops>")
+add_dependencies(assoc_bench bench_line_server bench_gnustep_loops bench_add_on_loops)

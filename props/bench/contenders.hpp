@@ -1,7 +1,7 @@
 // The store's two interfaces, in the shape of a Peer.
 #pragma once
 
-#include "objects.hpp"
+#include "host.hpp"
 #include "peers.hpp"
 
 #include <assoc/assoc.h>

@@ -16,6 +16,7 @@ int main(int argc, char **argv) {
   }
   bench::add_memory();
   bench::add_checker();
+  bench::add_objects();
   bench::add_worst_cases();
   bench::add_operations(owner_counts);
   benchmark::RunSpecifiedBenchmarks();

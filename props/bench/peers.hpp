@@ -2,7 +2,7 @@
 // that a call to one costs what a call to libassoc does.
 #pragma once
 
-#include "objects.hpp"
+#include "host.hpp"
 
 #include <memory>
 

@@ -64,12 +64,13 @@ id make(Class its_class);
 namespace {
 
 Class class_or(Class its_class, const char *fallback) {
-  // The message initialises the class, as +alloc would.
+  // The message has the class initialised, as any use of it in a program would.
+
   return [its_class != Nil ? its_class : reinterpret_cast<Class>(objc_getClass(fallback)) class];
 }
 
 id make(Class its_class) {
-  AssocThing *thing = class_createInstance(class_or(its_class, "AssocThing"), 0);
+  AssocThing *thing = [class_or(its_class, "AssocThing") alloc];
   thing->ivar.number = static_cast<std::uint32_t>(objects.size());
   return adopt(thing);
 }
@@ -126,7 +127,12 @@ std::int64_t call(const assoc_call *call) {
     objc_release(object);
     break;
   case ASSOC_OP_SET:
-    objc_setAssociatedObject(object, key, value, static_cast<AssociationPolicy>(call->policy));
+    @try {
+      objc_setAssociatedObject(object, key, value,
+                               static_cast<objc_AssociationPolicy>(call->policy));
+    } @catch (id refusal) {
+      return ASSOC_REPLY_REFUSED;
+    }
     break;
   case ASSOC_OP_GET:
     return id_of(objc_getAssociatedObject(object, key));
@@ -167,7 +173,10 @@ std::int64_t call(const assoc_call *call) {
 } // namespace
 
 const assoc_port *assoc_port_open(assoc_report driver) {
-  static const assoc_port port{ASSOC_PORT_VERSION, capabilities, call};
+  static const assoc_port port{
+      ASSOC_PORT_VERSION,
+      "copy pools destructors system any-policy class-change threads " ASSOC_OWN_CAPABILITIES,
+      call};
   report = driver;
   return &port;
 }

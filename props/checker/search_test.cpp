@@ -1,0 +1,154 @@
+#include "edit.hpp"
+#include "enumerate.hpp"
+#include "files.hpp"
+#include "generate.hpp"
+#include "mutate.hpp"
+#include "print.hpp"
+#include "shrink.hpp"
+#include "steer.hpp"
+#include "traces.hpp"
+
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+#include <set>
+
+namespace assoc::test {
+namespace {
+
+const Capabilities all = Capabilities::all();
+
+TEST(Generator, GivesTheSameTraceForASeedEverywhere) {
+  std::uint64_t digest = 0;
+  for (std::uint64_t seed = 0; seed < 500; ++seed) {
+    for (const char c : trace_text(generate(seed, all)) + trace_text(generate_race(seed, all))) {
+      digest = (digest * 131) + static_cast<unsigned char>(c);
+    }
+  }
+  // This changes with the generator, and must be the same under each compiler.
+  EXPECT_EQ(digest, 0U);
+}
+
+TEST(Generator, ReachesEveryRuleAndEveryPortPasses) {
+  RuleSet exercised;
+  for (std::uint64_t seed = 0; seed < 4000; ++seed) {
+    const bool race = seed % 20 == 0;
+    const Trace trace = race ? generate_race(seed, all) : generate(seed, all);
+    for (const char *port :
+         {"runtime", race || trace.needs().has(Capability::weak) ? "runtime" : "dense"}) {
+      const Verdict verdict = check_on(port, trace);
+      ASSERT_EQ(verdict.kind, Verdict::Kind::pass) << port << '\n' << trace_text(trace);
+      exercised.add(verdict.exercised);
+    }
+  }
+  for (const RuleInfo &rule : all_rules()) {
+    EXPECT_TRUE(rule.by_tests || exercised.has(rule.rule)) << rule.id;
+  }
+}
+
+RC_GTEST_PROP(Generator, KeepsToTheCapabilities, (std::uint64_t seed)) {
+  Capabilities some;
+  some.add(static_cast<Capability>(seed % capability_names.size()));
+  for (std::uint64_t step = 0; step < 20; ++step) {
+    RC_ASSERT(generate(seed + step, some).needs().without(some).empty());
+  }
+}
+
+RC_GTEST_PROP(Mutator, LeavesATraceThatParses, (std::uint64_t seed)) {
+  Random random(seed);
+  Trace trace = generate(seed, all);
+  for (int step = 0; step < 3; ++step) {
+    mutate(trace, random, all);
+    RC_ASSERT(parse(trace_text(trace)).commands.size() == trace.commands.size());
+  }
+}
+
+TEST(Steering, KeepsTracesInsideTheScope) {
+  const Scope core(Level::core, all);
+  Steering steering(core);
+  int inside = 0;
+  std::size_t commands = 0;
+  for (std::uint64_t seed = 0; seed < 500; ++seed) {
+    Trace trace = generate(seed, all);
+    steering.apply(trace);
+    inside += int{check_on("model", trace, Level::core).outside_scope.empty()};
+    commands += trace.length();
+  }
+  EXPECT_GT(inside, 490);
+  EXPECT_GT(commands, 500U * 10);
+}
+
+TEST(Shrinker, KeepsTheFaultAndLeavesNothingToDrop) {
+  for (const Rule rule :
+       {Rule::SET_7, Rule::REMOVE_2, Rule::DEALLOC_7, Rule::KEY_2, Rule::NOTICE_2}) {
+    const auto shows = [&](const Trace &trace) {
+      return check_on("model", trace).exercised.has(rule);
+    };
+    std::uint64_t seed = 0;
+    while (!shows(generate(seed, all))) {
+      ++seed;
+    }
+    const Trace small = shrink(generate(seed, all), shows);
+    EXPECT_TRUE(shows(small));
+    EXPECT_LE(small.length(), 8U) << trace_text(small);
+    for (std::uint32_t index = 0; index < small.commands.size(); ++index) {
+      Trace smaller = small;
+      drop_commands(smaller, std::array{index});
+      EXPECT_TRUE(small.commands[index].op == Op::end || !shows(smaller)) << trace_text(small);
+    }
+  }
+}
+
+TEST(Enumeration, GivesEachShortTraceOnceUpToRenaming) {
+  // One command: release, remove, get, set-nil, and a set of another object under three policies.
+  EXPECT_EQ(Enumeration(1, all).size(), 7U);
+  const Enumeration three(3, all);
+  std::set<std::string> texts;
+  for (std::uint64_t nth = 0; nth < three.size(); ++nth) {
+    texts.insert(trace_text(three.trace_at(nth)));
+  }
+  EXPECT_EQ(texts.size(), three.size());
+  const std::string objects = "new x1\nnew x2\nnew x3\n";
+  EXPECT_TRUE(texts.contains(objects + "set x1 k1 x2 retain\non dealloc x2 {\n  get x1 k2\n}\n"));
+  EXPECT_TRUE(
+      texts.contains(objects + "on dealloc x1 {\n  on destruct x2 {\n    release x3\n  }\n}\n"));
+  EXPECT_FALSE(texts.contains(objects + "set x2 k1 x1 retain\n"));
+}
+
+TEST(Corpus, ExercisesTheRulesThatItIsTaggedWithAndCoversThemAll) {
+  RuleSet tagged;
+  for (const Trace &trace : builtin_corpus()) {
+    const Verdict verdict = check_on("runtime", trace);
+    EXPECT_EQ(verdict.kind, Verdict::Kind::pass) << trace.file;
+    EXPECT_FALSE(trace.tags.empty()) << trace.file;
+    for (const RuleInfo &rule : all_rules()) {
+      EXPECT_TRUE(!trace.tags.has(rule.rule) || verdict.exercised.has(rule.rule))
+          << trace.file << ": " << rule.id;
+    }
+    tagged.add(trace.tags);
+  }
+  for (const RuleInfo &rule : all_rules()) {
+    EXPECT_TRUE(rule.by_tests || tagged.has(rule.rule)) << rule.id;
+  }
+}
+
+TEST(Corpus, FailsWhenAnyExpectationIsMadeWrong) {
+  int made_wrong = 0;
+  for (const Trace &trace : builtin_corpus()) {
+    for (std::size_t index = 0; index < trace.commands.size(); ++index) {
+      Trace wrong = trace;
+      Command &command = wrong.commands[index];
+      command.life = command.life == Life::alive ? Life::freed : Life::alive;
+      command.expected = command.expected == 0 ? 1 : 0;
+      if (command.expects()) {
+        EXPECT_EQ(check_on("runtime", wrong).kind, Verdict::Kind::wrong_expectation)
+            << trace.file << ':' << command.line;
+        ++made_wrong;
+      }
+    }
+  }
+  EXPECT_GT(made_wrong, 100);
+}
+
+} // namespace
+} // namespace assoc::test

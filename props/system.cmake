@@ -1,0 +1,14 @@
+add_subdirectory(schedules)
+
+add_executable(assoc_deep_chain store/deep_chain.cpp)
+target_link_libraries(assoc_deep_chain PRIVATE assoc::assoc)
+add_test(NAME deep_chain COMMAND assoc_deep_chain)
+
+add_executable(assoc_witness runtime/witness.cpp)
+target_link_libraries(assoc_witness PRIVATE assoc::runtime)
+
+# These use the built programs as people do.
+foreach(suite command ports reports documents objc package)
+  add_test(NAME ${suite} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/system/test_${suite}.py")
+  set_tests_properties(${suite} PROPERTIES ENVIRONMENT "ASSOC_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 900)
+endforeach()

@@ -1,0 +1,51 @@
+"""What the system tests share. ASSOC_BUILD names an optimised build."""
+import os
+import shlex
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS = ROOT / "props/system/programs"
+BUILD = Path(os.environ.get("ASSOC_BUILD", ROOT / "build/release"))
+ASSOC = BUILD / "bin/assoc"
+PYTHON_PORT = f"/usr/bin/python3 {shlex.quote(str(ROOT / 'fuzz/ports/python/runtime.py'))}"
+
+
+class Case(unittest.TestCase):
+    """Each test runs in a folder of its own."""
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.env = dict(os.environ)
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+        return name
+
+    def sh(self, *words, status=0):
+        """Gives all that the command wrote."""
+        done = subprocess.run([str(word) for word in words], cwd=self.folder, env=self.env,
+                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                              stderr=subprocess.STDOUT, timeout=600)
+        output = done.stdout.decode("utf-8")
+        self.assertEqual(done.returncode, status, f"{words}\n{output}")
+        return output
+
+    def assoc(self, *words, status=0):
+        return self.sh(ASSOC, *words, status=status)
+
+    def install(self):
+        """Installs and then moves the package, and points the tools at it."""
+        self.sh("cmake", "--install", BUILD, "--prefix", "first")
+        self.prefix = (self.folder / "first").rename(self.folder / "moved")
+        self.env.update(PKG_CONFIG_PATH=f"{self.prefix}/lib/pkgconfig",
+                        LD_LIBRARY_PATH=f"{self.prefix}/lib", CMAKE_PREFIX_PATH=str(self.prefix))
+
+    def flags(self, package, *options):
+        return shlex.split(self.sh("pkg-config", *(options or ("--cflags", "--libs")), package))

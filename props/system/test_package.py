@@ -1,0 +1,65 @@
+#!/usr/bin/python3
+"""The three ways to get the library: installed, from the .deb, and from git."""
+import shutil
+import unittest
+
+from harness import BUILD, ROOT, Case
+from test_documents import samples
+
+TARGETS = """
+add_executable(shared main.c)
+target_link_libraries(shared PRIVATE assoc::assoc)
+add_executable(static main.c)
+target_link_libraries(static PRIVATE assoc::static)
+add_executable(cpp main.cpp)
+target_link_libraries(cpp PRIVATE assoc::dense)
+"""
+
+
+class Package(Case):
+    def build_and_run(self, finding, *options):
+        c_text, c_output = samples("c")[0]
+        cpp_text, cpp_output = samples("cpp")[0]
+        self.write("main.c", c_text)
+        self.write("main.cpp", cpp_text)
+        self.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(user C CXX)\n"
+                   + finding + TARGETS)
+        self.sh("cmake", "-B", "b", "-GNinja", *options)
+        log = self.sh("cmake", "--build", "b", "-v")
+        for program, output in (("shared", c_output), ("static", c_output), ("cpp", cpp_output)):
+            self.assertEqual(self.sh(f"b/{program}"), output)
+        return log
+
+    def test_installed_and_moved(self):
+        self.install()
+        del self.env["LD_LIBRARY_PATH"]
+        self.build_and_run("find_package(assoc 0.1 REQUIRED)")
+        self.assertIn("gnustep at level", self.sh(self.prefix / "bin/assoc", "check", "--seconds",
+                                                  0.2, "--port", "dense", "--port", "gnustep"))
+        symbols = self.sh("nm", "-D", "--defined-only", self.prefix / "lib/libassoc.so.0").split()
+        self.assertTrue(all(name.startswith("assoc_") for name in symbols[2::3]), symbols)
+        self.assertTrue((self.prefix / "share/man/man1/assoc.1").exists())
+        self.sh("gcc", "main.c", "-static", *self.flags("assoc", "--static", "--cflags", "--libs"))
+
+    def test_from_the_deb(self):
+        self.sh("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "out")
+        self.sh("dpkg-deb", "-x", next(self.folder.glob("out/*.deb")), "root")
+        self.build_and_run("find_package(assoc REQUIRED)", f"-DCMAKE_PREFIX_PATH={self.folder}/root/usr")
+        self.sh("root/usr/bin/assoc", "check", "--seconds", 0.2)
+
+    def test_from_git_with_nothing_but_a_compiler(self):
+        shutil.copytree(ROOT, self.folder / "source", ignore=shutil.ignore_patterns(".*", "build"))
+        git = ("git", "-C", "source", "-c", "user.name=test", "-c", "user.email=test@example.org")
+        for words in (("init", "-b", "main"), ("add", "."), ("commit", "-m", "Snapshot")):
+            self.sh(*git, *words)
+        log = self.build_and_run(
+            "include(FetchContent)\n"
+            f"FetchContent_Declare(assoc GIT_REPOSITORY file://{self.folder}/source GIT_TAG main)\n"
+            "FetchContent_MakeAvailable(assoc)\n",
+            *(f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("CLI11", "fmt", "GTest")))
+        for unwanted in ("-Wall", "-O3", "fuzz/", "props/"):
+            self.assertNotIn(unwanted, log)
+
+
+if __name__ == "__main__":
+    unittest.main()
