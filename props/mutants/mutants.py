@@ -1,0 +1,85 @@
+"""The mutants in this folder, and how to build one beside an unchanged tree.
+
+Each table in a .toml file is a mutant. In `file`, the text `old` must stand exactly once, white
+space aside, and becomes `new`. `rule` is the rule that it breaks. `kind` says what must kill it:
+fuzzing for "behaviour", stress for "race", and for "other" the tests in the file `test`.
+"""
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@dataclass
+class Mutant:
+    name: str
+    rule: str
+    kind: str
+    file: str
+    old: str
+    new: str
+    test: str = "props/store/laws_test.cpp"
+
+    @property
+    def port(self) -> str:
+        return "runtime" if self.file.startswith("ref/runtime") else "dense"
+
+    def mutated_text(self) -> str:
+        pattern = r"\s*".join(map(re.escape, re.findall(r"\w+|\S", self.old)))
+        text, count = re.subn(pattern, lambda _: self.new, (ROOT / self.file).read_text())
+        if count != 1:
+            raise SystemExit(f"{self.name}: its old text stands {count} times in {self.file}")
+        return text
+
+
+def read_mutants() -> list[Mutant]:
+    return [Mutant(name, **fields) for path in sorted(Path(__file__).parent.glob("*.toml"))
+            for name, fields in tomllib.loads(path.read_text()).items()]
+
+
+class Workshop:
+    """Compiles a few files from a mutated copy, and links them ahead of the unchanged rest."""
+
+    def __init__(self, mutant: Mutant, build: Path, folder: Path) -> None:
+        self.mutant, self.build, self.folder = mutant, build, folder
+        for part in ("ref", "fuzz", "props"):
+            shutil.copytree(ROOT / part, folder / part)
+        (folder / mutant.file).write_text(mutant.mutated_text())
+        entries = json.loads((build / "compile_commands.json").read_text())
+        self.commands = {entry["file"]: entry["command"] for entry in entries}
+
+    def run(self, words: list[str]) -> None:
+        done = subprocess.run(words, cwd=self.build, capture_output=True, text=True)
+        if done.returncode != 0:
+            raise SystemExit(f"{self.mutant.name} does not build:\n{done.stderr}")
+
+    def compile(self, source: str) -> str:
+        output = self.folder / f"{source}.o"
+        if not output.exists():
+            command = self.commands[str(ROOT / source)]
+            words = shlex.split(re.sub(rf"{re.escape(str(ROOT))}/(?=ref|fuzz|props)",
+                                       f"{self.folder}/", command))
+            words[words.index("-o") + 1] = str(output)
+            self.run([*words, "-w", "-O1"])
+        return str(output)
+
+    def target_of(self, source: str) -> str:
+        return re.findall(r"CMakeFiles/(\w+)\.dir", self.commands[str(ROOT / source)])[0]
+
+    def link(self, target: str, user_of_headers: str) -> Path:
+        """A changed header takes effect through `user_of_headers`."""
+        source = self.mutant.file if self.mutant.file.endswith(".cpp") else user_of_headers
+        command = subprocess.check_output(["ninja", "-t", "commands", "-s", f"bin/{target}"],
+                                          cwd=self.build, text=True)
+        words = shlex.split(command.split("&&")[1])
+        program = self.folder / target
+        words[words.index("-o") + 1] = str(program)
+        kept = [word for word in words[1:] if not word.endswith(f"/{Path(source).name}.o")]
+        self.run([words[0], self.compile(source), *kept])
+        return program
