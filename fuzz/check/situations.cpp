@@ -13,7 +13,10 @@ Situations::Situations(const model::Model &model, Id objects) : model_(model), f
 }
 
 void Situations::note(Rule rule, Id owner, Id value) {
-  notes_.push_back({rule, owner, value, frames_.back().command});
+  // What the driver does at the end is the doing of whichever command made the object.
+  const std::uint32_t command = frames_.back().command;
+  notes_.push_back(
+      {rule, owner, value, command == Event::no_command ? facts_[owner].made_at : command});
 }
 
 void Situations::count(const Call &call, int change) {
@@ -133,6 +136,7 @@ void Situations::note_other(const Call &call) {
   const Id id = call.object;
   if (makes_object(call.op)) {
     facts_[id].made_by = call.op;
+    facts_[id].made_at = frames_.back().command;
     facts_[id].parent = call.value;
     facts_[id].donor = call.other;
   } else if ((call.op == Op::retain || call.op == Op::release) &&

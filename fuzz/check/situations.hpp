@@ -51,6 +51,7 @@ private:
   struct Facts {
     Phase phase = Phase::alive;
     Op made_by = Op::make;
+    std::uint32_t made_at = Event::no_command;
     Id parent = nil; // Its class or superclass, or the class of a metaclass.
     Id donor = nil;  // The earlier object at its address.
     // Calls on this owner that are under way, and not inside copy or the notice.

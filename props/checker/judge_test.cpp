@@ -35,8 +35,12 @@ Trace tangle(Random &random) {
             (random.one_in(6) ? " retain system\n" : " retain\n");
   }
   for (int count = 0; count < 3; ++count) {
-    text += "on dealloc " + value() + " {\n" + command() + command() + "}\n" + command();
+    text += "on dealloc " + value() + " {\n";
+    text += command();
+    text += command() + "}\n";
+    text += "release " + value() + "\n";
   }
+  text += "release v0\nrelease v1\n";
   return parse(
       text + random.pick(std::array{"remove o", "release o", "get o k0\nget o k1\nremove o\npop"}));
 }

@@ -19,7 +19,8 @@ TEST(OtherMachine, PassesTheCorpusAndGeneratedTraces) {
   std::vector<Trace> traces;
   for (const auto &entry : std::filesystem::directory_iterator(CORPUS)) {
     std::ifstream file(entry.path());
-    traces.push_back(parse_trace(entry.path().string(), std::string(std::istreambuf_iterator(file), {})));
+    traces.push_back(
+        parse_trace(entry.path().string(), std::string(std::istreambuf_iterator(file), {})));
   }
   ASSERT_GT(traces.size(), 50U);
   for (std::uint64_t seed = 0; seed < 2000; ++seed) {
