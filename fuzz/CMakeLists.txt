@@ -35,6 +35,7 @@ target_compile_definitions(assoc_command PRIVATE ASSOC_VERSION="${PROJECT_VERSIO
 
 if(ASSOC_INSTALL)
   install(TARGETS assoc_command EXPORT assocTargets)
+  install(PROGRAMS ports/python/runtime.py DESTINATION "${CMAKE_INSTALL_DOCDIR}/fuzz/ports/python")
   install(FILES ../docs/assoc.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 endif()
 

@@ -27,6 +27,11 @@ public:
   /// `label` says what is being searched, as in "seed 7".
   void search(Sweep &sweep, const std::string &label);
 
+  /// Whether traces have called on a rule that is in the scope, and none has broken it.
+  [[nodiscard]] bool passes(Rule rule) const {
+    return !scope_.waived.has(rule) && tally.by_rule[static_cast<std::size_t>(rule)] > 0;
+  }
+
   /// Told what is being done, and how many traces of it are done.
   std::function<void(std::string_view activity, std::uint64_t done)> progress = [](auto, auto) {};
 

@@ -32,12 +32,21 @@ constexpr Seconds time_to_start{5};
 constexpr std::size_t flood_bytes = 1 << 20;
 constexpr std::size_t kept_bytes = 4000;
 
-/// Also those that left the process group. Only Linux lists a process's children.
-void kill_descendants(pid_t process) {
+/// Parents come before their children. Only Linux lists a process's children.
+void add_descendants(pid_t process, std::vector<pid_t> &found) {
   std::ifstream list(fmt::format("/proc/{0}/task/{0}/children", process));
   for (pid_t child = 0; list >> child;) {
-    kill_descendants(child);
-    kill(child, SIGKILL);
+    found.push_back(child);
+    add_descendants(child, found);
+  }
+}
+
+/// Also those that left the process group. A shell goes before its command, or it would report it.
+void kill_descendants(pid_t process) {
+  std::vector<pid_t> found;
+  add_descendants(process, found);
+  for (const pid_t descendant : found) {
+    kill(descendant, SIGKILL);
   }
 }
 

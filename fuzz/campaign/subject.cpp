@@ -5,7 +5,42 @@
 #include "shrink.hpp"
 #include "validate.hpp"
 
+#include <tuple>
+
 namespace assoc {
+
+namespace {
+
+/// Nil for a copy.
+Name name_of(const Trial &trial, Id id) {
+  for (const Event &event : trial.events) {
+    if (event.kind == Event::Kind::call && makes_object(event.call.op) && event.call.object == id) {
+      return trial.trace.commands[event.command].object;
+    }
+  }
+  return nil;
+}
+
+/// What went wrong, in terms that dropping other commands does not change.
+auto symptom_of(const Trial &trial) {
+  const Verdict &verdict = trial.verdict;
+  const Event seen =
+      verdict.position < trial.events.size() ? trial.events[verdict.position] : Event{};
+  const Event allowed = verdict.allowed.value_or(seen);
+  if (trial.trace.has_threads() && verdict.kind == Verdict::Kind::broken_rule) {
+    return std::tuple(verdict.stop, Event::Kind::race, static_cast<std::uint32_t>(verdict.rule));
+  }
+  if (verdict.kind == Verdict::Kind::wrong_expectation ||
+      (seen.kind == Event::Kind::reply && allowed.kind == seen.kind)) {
+    const bool has_line = seen.command != Event::no_command;
+    return std::tuple(verdict.stop, seen.kind,
+                      has_line ? trial.trace.commands[seen.command].line : 0);
+  }
+  const Event &event = allowed.kind == Event::Kind::reply ? seen : allowed;
+  return std::tuple(verdict.stop, allowed.kind, name_of(trial, event.call.object));
+}
+
+} // namespace
 
 Trial conclude(Trace trace, Transcript &transcript, const Sandbox::Ending &ending,
                const Scope &scope) {
@@ -57,17 +92,11 @@ Trial Subject::run(const Trace &trace, const Scope &scope, std::size_t rounds,
   return conclude(trace, *transcript, sandbox.wait(), scope);
 }
 
-Trial Subject::shrink(const Trial &failed, const Scope &scope, bool keep_rule) const {
-  const auto line_of = [](const Trial &trial) {
-    return trial.trace.commands[trial.events[trial.verdict.position].command].line;
-  };
+Trial Subject::shrink(const Trial &failed, const Scope &scope, bool same_fault) const {
   const auto fails_alike = [&](const Trial &trial) {
-    if (trial.verdict.kind != failed.verdict.kind) {
-      return false;
-    }
-    return failed.verdict.kind == Verdict::Kind::wrong_expectation
-               ? line_of(trial) == line_of(failed)
-               : !keep_rule || trial.verdict.rule == failed.verdict.rule;
+    const bool any_fault_will_do = !same_fault && failed.verdict.kind == Verdict::Kind::broken_rule;
+    return trial.verdict.kind == failed.verdict.kind &&
+           (any_fault_will_do || symptom_of(trial) == symptom_of(failed));
   };
   // Each candidate that hangs costs a whole time-out, so try a short one first.
   for (const Seconds patience : {short_patience(), patience_}) {

@@ -41,9 +41,9 @@ public:
   /// A trace with threads runs up to `rounds` times, until it fails.
   [[nodiscard]] Trial run(const Trace &trace, const Scope &scope, std::size_t rounds) const;
 
-  /// Shrinks a failed trial. Unless it must keep the rule, it may end at any broken one: the rule
-  /// that a long trace is blamed for is a guess, and the shortest trace knows better.
-  [[nodiscard]] Trial shrink(const Trial &failed, const Scope &scope, bool keep_rule) const;
+  /// Shrinks a failed trial: to the same fault or, if any will do, to the simplest. The rule that a
+  /// long trace is blamed for is a guess, and the shrunk trace knows better.
+  [[nodiscard]] Trial shrink(const Trial &failed, const Scope &scope, bool same_fault) const;
 
 private:
   [[nodiscard]] Trial run(const Trace &trace, const Scope &scope, std::size_t rounds,

@@ -33,8 +33,17 @@ KnownFailures read_known_failures(const std::string &path) {
   return known;
 }
 
-std::string known_failures_text(const Report &report) {
-  std::string text = "# Rules that this port is known to break: an id, and then the reason.\n";
+std::string known_failures_text(const Report &report, const std::string &old_path) {
+  const std::string old =
+      old_path.empty() ? "# Rules that this port is known to break: an id, and then the reason."
+                       : read_file(old_path);
+  std::string text;
+  LineReader reader(old_path, old);
+  for (std::vector<std::string_view> words; reader.next(words);) {
+    if (words.empty() && !reader.text().empty()) {
+      text.append(reader.text()).push_back('\n');
+    }
+  }
   for (const Row &row : report.rows) {
     if (row.standing == Standing::known) {
       text += fmt::format("{} {}\n", row.name, row.note);

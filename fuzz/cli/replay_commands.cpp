@@ -14,6 +14,8 @@ namespace assoc {
 namespace {
 
 constexpr std::size_t replay_rounds = thorough_rounds / 3;
+/// A longer run is not shrunk just to name its rule.
+constexpr std::size_t most_events_to_shrink = 500;
 
 Trial run_file(const Target &target, const Trace &trace, const Scope &scope) {
   Trial trial = target.subject.run(trace, scope, replay_rounds);
@@ -32,8 +34,12 @@ Row replay_one(const Target &target, const Trace &trace) {
     row.note = "needs " + missing.text();
     return row;
   }
-  const Trial trial = run_file(target, trace, target.steered_scope());
-  const Verdict &verdict = trial.verdict;
+  Trial trial = run_file(target, trace, target.steered_scope());
+  Verdict &verdict = trial.verdict;
+  if (verdict.kind == Verdict::Kind::broken_rule && verdict.stop != Stop::hang &&
+      !trace.has_threads() && trial.events.size() <= most_events_to_shrink) {
+    verdict.rule = target.subject.shrink(trial, target.steered_scope(), true).verdict.rule;
+  }
   if (verdict.kind == Verdict::Kind::pass) {
     row.standing = Standing::pass;
     row.note = skipped_note(trial);

@@ -25,7 +25,7 @@ Explanation explain_finding(const Options &options, const Target &target, Findin
     command.line = line++;
   }
   const std::string_view stem = rule == Rule::none ? "expectation" : info(rule).id;
-  trace.file = stem;
+  trace.file = "(not saved)";
   try {
     trace.file = save ? save_new_trace(options.save, stem, trace_text(trace)) : trace.file;
   } catch (const InputError &error) {
@@ -87,11 +87,14 @@ void report_rules(const Options &options, const Target &target, Campaign &campai
     if (const auto finding = finding_for(rule.rule); finding != campaign.findings.end()) {
       const bool known = target.known.contains(rule.rule);
       Explanation explanation = explain_finding(options, target, *finding, !known);
-      report.rows.push_back({std::string(rule.id),
-                             std::string(rule.sentence),
-                             known ? Standing::known : Standing::fail,
-                             known ? target.known.at(rule.rule) : explanation.seen,
-                             {explanation}});
+      report.rows.push_back(
+          {std::string(rule.id),
+           std::string(rule.sentence),
+           known ? Standing::known : Standing::fail,
+           known
+               ? target.known.at(rule.rule)
+               : (explanation.kind == "mismatch" ? "" : explanation.kind + ": ") + explanation.seen,
+           {explanation}});
     } else if (!rule.by_tests && (reach == Reach::all || rule.needs.has(Capability::threads) ==
                                                              (reach == Reach::threads))) {
       report.rows.push_back(row_without_finding(target, campaign, rule, reach));

@@ -11,6 +11,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <random>
 
 namespace assoc {
@@ -23,6 +24,7 @@ struct Run {
   Campaign &campaign;
   Capabilities capabilities;
   std::uint64_t seed;
+  std::vector<Rule> must_find;
 
   [[nodiscard]] Sweep sweep(Trace (*generator)(std::uint64_t, Capabilities),
                             double default_seconds) const {
@@ -40,7 +42,18 @@ struct Run {
   void fuzz(double default_seconds) const {
     Sweep traces = sweep(generate, default_seconds);
     traces.jobs = options.jobs;
-    campaign.search(traces, fmt::format("fuzzing with seed {}", seed));
+    const Sweep budget = traces;
+    const std::string label = fmt::format("fuzzing with seed {}", seed);
+    campaign.search(traces, label);
+    // A slower machine gets through fewer traces, so look ten times as far before a known failure
+    // counts as gone.
+    for (int more = 0; more < 9 && std::ranges::any_of(
+                                       must_find, [&](Rule rule) { return campaign.passes(rule); });
+         ++more) {
+      traces.time_left = budget.time_left;
+      traces.end += std::min(budget.end, UINT64_MAX - traces.end);
+      campaign.search(traces, label);
+    }
   }
 
   void stress(double default_seconds) const {
@@ -68,7 +81,13 @@ ExitStatus run_campaign(const Options &options, Reach reach, std::optional<std::
           campaign.progress = [&](std::string_view activity, std::uint64_t done) {
             progress.show(activity, done);
           };
-          search({options, campaign, target.subject.capabilities(), seed.value_or(0)});
+          Run run{options, campaign, target.subject.capabilities(), seed.value_or(0), {}};
+          for (const auto &[rule, reason] : target.known) {
+            if (reach == Reach::all && !info(rule).needs.has(Capability::threads)) {
+              run.must_find.push_back(rule);
+            }
+          }
+          search(run);
         }
         report_rules(options, target, campaign, reach, report);
         const Tally &tally = campaign.tally;
@@ -77,7 +96,8 @@ ExitStatus run_campaign(const Options &options, Reach reach, std::optional<std::
             tally.raced_calls == 0 ? "" : fmt::format(", {} racing calls", tally.raced_calls),
             seed ? fmt::format(", seed {}", *seed) : "", Seconds(Clock::now() - start).count());
         if (!options.write_known_failures.empty()) {
-          write_file(options.write_known_failures, known_failures_text(report));
+          write_file(options.write_known_failures,
+                     known_failures_text(report, options.known_failures));
         }
       });
 }

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <sstream>
 
 namespace assoc {
 namespace {
@@ -15,14 +16,21 @@ using Kind = Event::Kind;
 
 constexpr std::size_t short_trace = 30;
 
-std::string last_lines(std::string_view output) {
-  output = output.substr(0, output.find_last_not_of(" \r\n") + 1);
-  std::size_t start = output.size();
-  for (int lines = 0; lines < 8 && start != std::string_view::npos && start > 0; ++lines) {
-    start = output.rfind('\n', start - 1);
+/// The middle of a long output goes, since some languages put an error first and others last.
+std::string excerpt(std::string_view output) {
+  constexpr std::size_t most = 16;
+  std::vector<std::string> lines;
+  std::istringstream stream{std::string(output)};
+  for (std::string line; std::getline(stream, line);) {
+    if (!line.empty()) {
+      lines.push_back(line.substr(0, 300));
+    }
   }
-  return std::string(
-      output.substr(start == std::string_view::npos ? 0 : std::min(start + 1, output.size())));
+  if (lines.size() > most) {
+    lines.erase(lines.begin() + (most / 2) + 1, lines.end() - (most / 2));
+    lines[most / 2] = "...";
+  }
+  return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
 std::string listing(const Trace &trace, std::uint32_t at_fault) {
@@ -54,8 +62,10 @@ std::string context(const Trial &trial, const Narrator &narrator, std::vector<st
       steps.push_back(fmt::format("'{}' {}", narrator.call(event),
                                   position < 3 ? "at the start" : "at the end of the trace"));
     } else {
-      steps.push_back(fmt::format("'{}' (line {})", narrator.call(event),
-                                  trial.trace.commands[event.command].line));
+      const Command &command = trial.trace.commands[event.command];
+      steps.push_back(fmt::format("'{}' ({}line {})", narrator.call(event),
+                                  command.op == event.call.op ? "" : "by the driver, for ",
+                                  command.line));
     }
   }
   return fmt::format("{}", fmt::join(steps, " > "));
@@ -78,6 +88,9 @@ void explain_rule(const Trial &trial, const Narrator &narrator, Explanation &e) 
     const auto open = narrator.open_at(verdict.position);
     allowed.command = open.empty() ? Event::no_command : trial.events[open.back()].command;
     e.allowed = narrator.clause(allowed);
+    if (allowed.kind == Kind::dying && verdict.stop == Stop::none) {
+      e.seen += fmt::format(", with {} still alive", narrator.name(allowed.call.object));
+    }
   } else {
     e.allowed =
         trial.trace.has_threads() && at_event ? "no order of these calls explains that" : "";
@@ -119,7 +132,7 @@ Explanation explain(const Trial &trial) {
   const Verdict &verdict = trial.verdict;
   Explanation e;
   e.file = trial.trace.file;
-  e.output = last_lines(trial.output);
+  e.output = excerpt(trial.output);
   if (verdict.kind == Verdict::Kind::broken_rule) {
     explain_rule(trial, narrator, e);
   } else if (verdict.kind == Verdict::Kind::wrong_expectation) {
@@ -135,7 +148,8 @@ Explanation explain(const Trial &trial) {
   } else if (verdict.failed()) {
     std::vector<std::size_t> open = narrator.open_at(verdict.position);
     command = at_event || open.empty() ? command : trial.events[open.back()].command;
-    const bool says_it_all = open.size() == 1 && command != Event::no_command;
+    const bool says_it_all = open.size() == 1 && command != Event::no_command &&
+                             trial.trace.commands[command].op == trial.events[open[0]].call.op;
     e.during = says_it_all ? "" : context(trial, narrator, std::move(open));
   }
   const std::vector<Command> &commands = trial.trace.commands;
@@ -152,7 +166,7 @@ Explanation explain_start(const std::string &port, const Sandbox::Ending &ending
   e.kind = word_for(stop_names, ending.stop);
   e.sentence = fmt::format("the port did not get through its handshake [{}]", e.kind);
   e.seen = ending.detail;
-  e.output = last_lines(ending.output);
+  e.output = excerpt(ending.output);
   return e;
 }
 

@@ -175,7 +175,9 @@ private:
     add(Op::end);
   }
 
-  void set_new_value(Focus focus) {
+  void set_new_value(Focus focus) { give_new_value(focus, focus); }
+
+  void give_new_value(Focus focus, Focus of_its_dealloc) {
     const std::uint64_t chosen = any_policy();
     const bool copies = policy::copies(chosen);
     Name value = make(
@@ -192,7 +194,7 @@ private:
     }
     values_.push_back(value);
     if (random_.one_in(hook_odds_ + depth_)) {
-      hook(Callback::dying, value, focus);
+      hook(Callback::dying, value, of_its_dealloc);
     }
     if (random_.one_in(8)) {
       owners_.push_back(value);
@@ -352,8 +354,12 @@ private:
       break;
     case 1:
       owners_.push_back(make({.op = Op::make_metaclass, .value = known}));
-      break;
-    case 2:
+      if (random_.one_in(2)) {
+        break;
+      }
+      [[fallthrough]];
+    case 2: // With a value on the newest owner, perhaps the metaclass, that goes back to the class.
+      give_new_value({owners_.back(), focus.key}, {known, focus.key});
       add(Op::dispose, known);
       return;
     default:

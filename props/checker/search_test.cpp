@@ -26,7 +26,7 @@ TEST(Generator, GivesTheSameTraceForASeedEverywhere) {
     }
   }
   // This changes with the generator, and must be the same under each compiler.
-  EXPECT_EQ(digest, 16743341120945252001U);
+  EXPECT_EQ(digest, 9236739048452752195U);
 }
 
 TEST(Generator, ReachesEveryRuleAndEveryPortPasses) {

@@ -24,7 +24,11 @@ class Mutant:
     file: str
     old: str
     new: str
-    test: str = "props/store/laws_test.cpp"
+    test: str = ""
+
+    def __post_init__(self) -> None:
+        usual = {"dense": "store/laws_test.cpp", "runtime": "runtime/objects_test.cpp"}
+        self.test = self.test or f"props/{usual[self.port]}"
 
     @property
     def port(self) -> str:

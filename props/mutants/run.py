@@ -45,7 +45,7 @@ def properties(workshop: Workshop) -> str:
     uses_c_api = "<assoc/assoc.h>" in (ROOT / test).read_text()
     program = workshop.link(workshop.target_of(test), "ref/c/assoc.cpp" if uses_c_api else test)
     options = ["--gtest_fail_fast"] if test.endswith("_test.cpp") else []
-    return timed_failure([str(program), *options], workshop.folder, 5 if uses_c_api else 30)
+    return timed_failure([str(program), *options], workshop.folder, 30 if workshop.mutant.kind == "other" else 3)
 
 
 def try_mutant(mutant: Mutant, runs: int, libfuzzer: bool) -> tuple[bool, list[str]]:

@@ -135,6 +135,16 @@ TEST(Classes, NameTheCauseOfEachMisuse) {
   EXPECT_THAT([&] { get_ivar(make(bare), "nothing"); }, throws("Bare has no ivar nothing"));
 }
 
+TEST(Classes, ThatAreRejectedMayOwnObjects) {
+  Class *cold = define_class({"Cold"});
+  std::vector<ClassDefinition> image;
+  image.push_back(
+      {"Rejected",
+       "Nobody",
+       {.methods = {{"get", [owned = make(cold)](const Message &) { return Id(owned); }}}}});
+  EXPECT_THROW(load_image(std::move(image), {}), Error);
+}
+
 TEST(Protocols, ListWhatAClassLacks) {
   static const Protocol base{"Base", {{"run"}, {.name = "shared", .of_class = true}}};
   static const Protocol full{"Full", {{.name = "hint", .optional = true}}, {{"title"}}, {&base}};

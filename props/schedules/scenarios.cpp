@@ -51,7 +51,7 @@ struct SimulatedPlatform {
     static std::array<std::byte, 5 << 20> memory;
     return memory.data() + (-reinterpret_cast<std::uintptr_t>(memory.data()) % alignment);
   }
-  static void deallocate(void * /*memory*/, std::size_t /*alignment*/) {}
+  static void deallocate(void * /*memory*/) {}
   static void use_large_pages(void * /*start*/, std::size_t /*bytes*/, bool /*wanted*/) {}
   static void discard(std::byte * /*start*/, std::size_t /*bytes*/) {}
 };

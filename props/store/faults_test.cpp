@@ -178,6 +178,14 @@ TEST_F(Exceptions, FromReleasingTheOldValueLeaveTheNewOne) {
   }
 }
 
+TEST_F(Exceptions, DuringDestructionAreDiscarded) {
+  Store<CountingHost> doomed;
+  for (std::uintptr_t index = 0; index < values.size(); ++index) {
+    values[index].on_release = fail;
+    doomed.set(owner(index / 2), address(index), &values[index], Policy::retain);
+  }
+}
+
 TEST_F(Exceptions, FromAnyOfABatchStopNoOtherRelease) {
   for (const bool dies : {false, true}) {
     for (unsigned throwers = 1; throwers < 16; ++throwers) {

@@ -5,6 +5,8 @@
 
 #include <cstdlib>
 
+#include <unistd.h>
+
 namespace assoc::test {
 namespace {
 
@@ -78,14 +80,19 @@ bool round_trips() {
          store.get(owner(0), nullptr) == &value;
 }
 const bool worked_before_main = round_trips();
+bool try_at_exit = false;
+
+// This runs after every static object's destructor.
+[[gnu::destructor]] void at_the_very_end() {
+  if (try_at_exit) {
+    alarm(2);
+    std::_Exit(round_trips() ? 7 : 1);
+  }
+}
 
 TEST(Store, WorksDuringStaticInitialisationAndAtExit) {
   EXPECT_TRUE(worked_before_main);
-  const auto use_at_exit = [] {
-    std::ignore = std::atexit([] { std::_Exit(round_trips() ? 7 : 1); });
-    std::exit(0);
-  };
-  EXPECT_EXIT(use_at_exit(), testing::ExitedWithCode(7), "");
+  EXPECT_EXIT((try_at_exit = true, std::exit(0)), testing::ExitedWithCode(7), "");
 }
 
 } // namespace

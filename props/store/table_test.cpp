@@ -74,6 +74,31 @@ TEST(Table, StaysSmallUnderChurn) {
   EXPECT_LE(oracle.table().capacity(), 192U);
 }
 
+/// Counts the groups that are looked at.
+struct CountingPlatform : PortablePlatform {
+  struct Tags : PortablePlatform::Tags {
+    static inline std::size_t loads = 0;
+    explicit Tags(const std::uint8_t *tags) : PortablePlatform::Tags(tags) { ++loads; }
+  };
+};
+
+TEST(Table, TakesIdsInAnotherTablesOrderInLinearTime) {
+  Heap<CountingPlatform> heap;
+  const auto loads_to_copy = [&](Word size) {
+    Table<CountingPlatform, 1> source;
+    Table<CountingPlatform, 1> copy;
+    for (Word id = 0; id < size; ++id) {
+      source.insert(16 * id, heap);
+    }
+    CountingPlatform::Tags::loads = 0;
+    for (std::size_t index = 0; const auto place = source.next_from(index);) {
+      copy.insert(place.id(), heap);
+    }
+    return CountingPlatform::Tags::loads;
+  };
+  EXPECT_LT(loads_to_copy(200'000), 6 * loads_to_copy(50'000));
+}
+
 RC_GTEST_PROP(Tags, EachWayGivesTheLanesThatMatch, ()) {
   alignas(8) std::array<std::uint8_t, group_width> bytes{};
   std::ranges::generate(

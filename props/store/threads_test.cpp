@@ -138,7 +138,7 @@ TEST(Threads, AForkedChildCanUseEveryEntry) { // FAULT-4
   for (int round = 0; round < 40; ++round) {
     const pid_t child = fork();
     if (child == 0) {
-      alarm(20);
+      alarm(10);
       for (int index = 0; index < 6000; ++index) {
         store.set(owner(index), address(99), &value, Policy::retain);
         store.dealloc(owner(index));

@@ -37,6 +37,18 @@ class RealPorts(Case):
         saved = (self.folder / "assoc-failures/DEALLOC-7.trace").read_text()
         self.assertLessEqual(saved.count("\n"), 10)
 
+    def test_a_command_that_has_no_part_in_a_fault_is_not_blamed(self):
+        source = (ROOT / "fuzz/ports/python/runtime.py").read_text()
+        self.write("faulty.py", source.replace("if old:", "if old and value:"))
+        trace = self.write("a.trace", "new o\nnew v\nset o k v retain\nset o k nil\nget o 0\n")
+        port = ("--port-cmd", "/usr/bin/python3 faulty.py")
+        self.assertIn("error: SET-9", self.assoc("replay", trace, *port, status=1))
+        self.assertNotIn("get", self.assoc("shrink", trace, *port, status=1))
+
+    def test_a_known_failure_is_sought_further_before_it_counts_as_gone(self):
+        self.assoc("check", "--port", "glib", "--known-failures", GLIB_KNOWN, "--no-corpus",
+                   "--traces", 500)
+
     def test_glib_has_exactly_its_known_failures(self):
         self.assoc("check", "--port", "glib", "--known-failures", GLIB_KNOWN, *QUICK)
 
@@ -45,6 +57,10 @@ class RealPorts(Case):
         self.assoc(*check, "--write-known-failures", "known.txt", status=1)
         self.assertRegex(self.assoc(*check, "--known-failures", "known.txt"), "KEY-1 +known")
         self.assertIn("exists", self.assoc(*check, "--write-known-failures", "known.txt", status=2))
+        self.write("known.txt", "# mine\nKEY-1 see #12\n")
+        self.assoc(*check, "--known-failures", "known.txt", "--write-known-failures", "known.txt",
+                   status=1)
+        self.assertIn("# mine\nKEY-1 see #12\nREMOVE-2 ", (self.folder / "known.txt").read_text())
 
     def test_an_unexpected_pass_fails(self):
         known = self.write("known.txt", "\ufeff# ours\r\nset-6: bug #12\r\n")

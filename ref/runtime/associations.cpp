@@ -44,9 +44,7 @@ void ObjectHost::notice(void *owner) {
 
 void release_associations(Id dying) { store().dealloc(dying); }
 
-bool clear_association_flag(Id owner) {
-  return (owner->state.fetch_and(~Object::has_associations) & Object::has_associations) != 0;
-}
+void clear_association_flag(Id owner) { owner->state &= ~Object::has_associations; }
 
 void set_associated(Id owner, const void *key, Id value, Policy policy) {
   const Status status = store().set(owner, key, value, policy);

@@ -36,7 +36,6 @@ Ref load_ivar(Id object, const Class::PlacedIvar &ivar);
 Ref exchange_ivar(Id object, const Class::PlacedIvar &ivar, Id value);
 
 void release_associations(Id dying);
-/// Whether the flag was set. For a class that is being disposed of.
-bool clear_association_flag(Id owner);
+void clear_association_flag(Id owner);
 
 } // namespace assoc::runtime

@@ -1,6 +1,7 @@
 // The loader's work: classes, extensions and categories come and go by name.
 #include "internal.hpp"
 
+#include <assoc/runtime/store.hpp>
 #include <assoc/runtime/weak.hpp>
 
 #include <algorithm>
@@ -144,7 +145,7 @@ void load_image(std::vector<ClassDefinition> classes, std::vector<Category> cate
   };
   {
     const std::scoped_lock guard(runtime_lock());
-    Image image(std::move(classes));
+    Image image(classes); // A copy: if it is rejected, what its methods own must not die here.
     for (const Category &category : categories) {
       check(category, image.find(category.class_name));
     }
@@ -197,7 +198,7 @@ void dispose_class(Class *doomed) {
     release_associations(doomed);
     clear_association_flag(doomed);
     release_associations(doomed->metaclass());
-  } while (clear_association_flag(doomed));
+  } while (ObjectHost::is_marked(doomed));
 
   Pairs::node_type
       node; // Its methods may own objects, so it is destroyed after the lock is released.

@@ -5,7 +5,7 @@
  *             a call gives is borrowed too: from the entry or, under an atomic policy, from the
  *             host's autorelease pool.
  * Errors:     with any status but ASSOC_OK, no entry has changed. An exception from a callback
- *             passes through with no lock held.
+ *             passes through with no lock held, except in assoc_destroy, which discards it.
  * Keys:       only the address counts, and any address will do. */
 #ifndef ASSOC_ASSOC_H
 #define ASSOC_ASSOC_H

@@ -22,7 +22,8 @@ namespace assoc {
 /// Ownership: arguments are borrowed, and the caller keeps them alive during the call. A value that
 ///            a call gives is borrowed too: from the entry or, under an atomic policy, from the
 ///            host's autorelease pool. The destructor releases every value that is still held.
-/// Errors:    a refusal is a Status. An exception from the host passes through with no lock held.
+/// Errors:    a refusal is a Status. An exception from the host passes through with no lock held,
+///            except in the destructor, which discards it.
 /// Keys:      only the address counts, and any address will do.
 template <Host H, class Platform = dense::NativePlatform> class Store {
 public:

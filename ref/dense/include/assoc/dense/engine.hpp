@@ -288,9 +288,14 @@ private:
   }
 
   static void clear(Home &shard, Map &map) {
-    for (std::size_t cursor = 0; map.owner_count() != 0;) {
-      tear_down(shard, map.any_owner(cursor), {}, 0);
-    }
+    auto steps = [&, cursor = std::size_t{0}]() mutable {
+      const bool has_owners = map.owner_count() != 0;
+      if (has_owners) {
+        tear_down(shard, map.any_owner(cursor), {}, 0);
+      }
+      return has_owners;
+    };
+    run_to_end_quietly(steps);
   }
 
   static void set_all_locked(void *self, bool is_locked) {

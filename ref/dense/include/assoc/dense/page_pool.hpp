@@ -7,6 +7,7 @@
 #include <bit>
 #include <bitset>
 #include <cstddef>
+#include <new>
 #include <utility>
 
 namespace assoc::dense {
@@ -22,7 +23,7 @@ public:
   PagePool &operator=(const PagePool &) = delete;
   ~PagePool() {
     while (chunks_ != nullptr) {
-      Platform::deallocate(std::exchange(chunks_, chunks_->next), chunk_bytes);
+      Platform::deallocate(std::exchange(chunks_, chunks_->next));
     }
   }
 

@@ -8,7 +8,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <new>
+#include <cstdlib>
 #include <thread>
 #include <type_traits>
 
@@ -63,14 +63,14 @@ struct NativePlatform {
 
   static Word thread_number() { return (Word)pthread_self(); } // An integer or a pointer.
 
-  /// From the C++ heap rather than mmap, so that leak checkers see the values held in it.
+  /// Not mmap, in which leak checkers would not see the values held. Not operator new, whose
+  /// handler would run the program's code under our locks.
   static void *allocate(std::size_t bytes, std::size_t alignment) {
-    return ::operator new(bytes, std::align_val_t{alignment}, std::nothrow);
+    void *memory = nullptr;
+    return posix_memalign(&memory, alignment, bytes) == 0 ? memory : nullptr;
   }
 
-  static void deallocate(void *memory, std::size_t alignment) {
-    ::operator delete(memory, std::align_val_t{alignment});
-  }
+  static void deallocate(void *memory) { std::free(memory); }
 
   /// Large pages spare lookups in a large store most of their address translation.
   static void use_large_pages([[maybe_unused]] void *start, [[maybe_unused]] std::size_t bytes,

@@ -2,6 +2,20 @@
 
 namespace assoc::dense {
 
+/// Calls steps() until it gives false, and discards whatever it throws.
+template <class Steps> [[gnu::noinline, gnu::cold]] void run_to_end_quietly(Steps &steps) {
+  for (bool more = true; more;) {
+#ifdef __cpp_exceptions
+    try {
+      more = steps();
+    } catch (...) { // NOLINT(bugprone-empty-catch)
+    }
+#else
+    more = steps();
+#endif
+  }
+}
+
 /// Calls steps() until it gives false. If a step throws, the rest still run, and the first
 /// exception goes on to the caller.
 template <class Steps> [[gnu::always_inline]] inline void run_to_end(Steps &steps) {
@@ -12,19 +26,8 @@ template <class Steps> [[gnu::always_inline]] inline void run_to_end(Steps &step
 
     [[gnu::always_inline]] ~Finisher() {
       if (unfinished != nullptr) {
-        finish(*unfinished);
+        run_to_end_quietly(*unfinished);
       }
-    }
-
-    [[gnu::noinline, gnu::cold]] static void finish([[maybe_unused]] Steps &rest) {
-#ifdef __cpp_exceptions
-      for (bool more = true; more;) {
-        try {
-          more = rest();
-        } catch (...) { // NOLINT(bugprone-empty-catch): an earlier one is on its way.
-        }
-      }
-#endif
     }
   } finisher{&steps};
 

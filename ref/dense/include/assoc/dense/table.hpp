@@ -201,6 +201,12 @@ private:
   }
 
   [[nodiscard]] Home home_of(Word id) const {
+    // Ids that come in one table's order would pile up in a smaller one that hashed alike, at a
+    // cost that grows with the square of the size. So each large capacity hashes in its own way.
+    if (capacity_ > 8192) [[unlikely]] {
+      id *= (2 * capacity_) + 0x9e3779b9;
+      id ^= id >> 19;
+    }
     const std::uint64_t scaled = (std::uint64_t{Hash{}(id)} * capacity_) >> 28;
     return {static_cast<std::size_t>(scaled / 256), scaled / 16 % 16, repeated_tags[scaled % 256]};
   }
