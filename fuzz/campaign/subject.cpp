@@ -105,7 +105,7 @@ Trial Subject::shrink(const Trial &failed, const Scope &scope, bool same_fault) 
       if (!candidate.needs().without(capabilities_).empty()) {
         return false;
       }
-      Trial trial = run(candidate, scope, thorough_rounds / 10, patience);
+      Trial trial = run(candidate, scope, thorough_rounds / 5, patience);
       const bool impatient = trial.verdict.stop == Stop::hang && failed.verdict.stop != Stop::hang;
       const bool fails = fails_alike(trial) && !impatient;
       if (fails) {

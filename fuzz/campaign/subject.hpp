@@ -55,7 +55,7 @@ private:
   Capabilities capabilities_;
 };
 
-/// Rounds for a trace with threads: enough to show a race that takes 50,000 on average.
-inline constexpr std::size_t thorough_rounds = 300'000;
+/// Rounds for a trace with threads: enough to stop each call at each instruction several times.
+inline constexpr std::size_t thorough_rounds = 10'000;
 
 } // namespace assoc

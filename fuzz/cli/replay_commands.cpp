@@ -13,12 +13,11 @@
 namespace assoc {
 namespace {
 
-constexpr std::size_t replay_rounds = thorough_rounds / 3;
 /// A longer run is not shrunk just to name its rule.
 constexpr std::size_t most_events_to_shrink = 500;
 
 Trial run_file(const Target &target, const Trace &trace, const Scope &scope) {
-  Trial trial = target.subject.run(trace, scope, replay_rounds);
+  Trial trial = target.subject.run(trace, scope, thorough_rounds);
   if (trial.verdict.kind == Verdict::Kind::too_deep) {
     const std::size_t command =
         std::min<std::size_t>(trial.events.back().command, trace.commands.size() - 1);

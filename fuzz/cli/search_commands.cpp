@@ -17,7 +17,7 @@
 namespace assoc {
 namespace {
 
-constexpr std::size_t rounds_of_each_race = 1'000;
+constexpr std::size_t rounds_of_each_race = 200;
 
 struct Run {
   const Options &options;

@@ -14,12 +14,12 @@ public:
         ops_.push_back(op);
       }
     };
-    offer(Op::remove, 3, true);
+    offer(Op::remove, 2, true);
     offer(Op::cas, 5, capabilities.has(Capability::compare_and_set));
     offer(Op::create, 5, capabilities.has(Capability::get_or_create));
     offer(Op::list, 8, capabilities.has(Capability::list));
     offer(Op::load, 4, capabilities.has(Capability::weak));
-    lends_ = random_.one_in(4);
+    lends_ = random_.one_in(3);
     keys_ = random_.between(1, 3);
   }
 
@@ -28,13 +28,20 @@ public:
       owners_.push_back(make());
     }
     // Just enough entries that one more makes a table grow, or one fewer makes it go.
-    const std::uint32_t entries = random_.pick(std::array{0U, 0U, 0U, 1U, 1U, 1U, 2U, 4U, 8U});
+    const std::uint32_t entries = random_.pick(std::array{0U, 0U, 0U, 1U, 1U, 1U, 2U, 4U, 4U});
+    const bool moves = entries > 0 && random_.one_in(entries == 4 ? 2 : 4);
+    lends_ = lends_ || (moves && !random_.one_in(4)); // An atomic get has the lock to protect it.
     for (std::uint32_t key = 0; key < entries; ++key) {
       store(Op::set, {owners_[0], Key{Key::Kind::named, key}}, before_);
     }
-    keys_ += entries > 2 ? entries - 1 : 0;
-    for (std::uint32_t left = random_.one_in(8) ? 3 : 2; left > 0; --left) {
-      thread();
+    keys_ = entries > 0 && !random_.one_in(3) ? entries + 1 : keys_;
+    if (moves) {
+      read_while_moving(entries);
+
+    } else {
+      for (std::uint32_t left = random_.one_in(8) ? 3 : 2; left > 0; --left) {
+        thread();
+      }
     }
     trace_.commands = std::move(before_);
     trace_.commands.insert(trace_.commands.end(), during_.begin(), during_.end());
@@ -71,12 +78,15 @@ private:
 
   void thread() {
     during_.push_back({.op = Op::thread});
-    for (std::uint32_t left = random_.between(1, 3); left > 0; --left) {
+    for (std::uint32_t left = random_.between(1, random_.one_in(4) ? 3 : 2); left > 0; --left) {
       // The first key and the last are the ones that exist and that do not.
       const std::uint32_t key =
           random_.one_in(2) ? random_.below(keys_) : (keys_ - 1) * random_.below(2);
       const Focus focus{random_.pick(owners_), Key{Key::Kind::named, key}};
       const Op op = random_.pick(ops_);
+      if (op == Op::remove && !random_.one_in(4)) { // Its own entry must then be gone.
+        store(Op::set, focus, during_);
+      }
       if (op == Op::load) {
         race_last_release();
       } else if (stores_value(op) && (op != Op::set || !random_.one_in(4))) {
@@ -86,14 +96,29 @@ private:
             {.op = op, .object = focus.first, .key = has_key(op) ? focus.second : Key{}});
       }
       if (op == Op::remove) {
-        during_.push_back({.op = Op::get,
-                           .object = focus.first,
-                           .key = used_.empty() ? focus.second : used_.back().second});
+        during_.push_back({.op = Op::get, .object = focus.first, .key = focus.second});
       }
       if (std::ranges::find(used_, focus) == used_.end()) {
         used_.push_back(focus);
       }
     }
+    during_.push_back({.op = Op::end});
+  }
+
+  /// One thread gets an entry that nothing changes, while the other makes its table move.
+  void read_while_moving(std::uint32_t entries) {
+    during_.push_back({.op = Op::thread});
+    during_.insert(during_.end(), 3,
+                   {.op = Op::get, .object = owners_[0], .key = {Key::Kind::named, 0}});
+    during_.insert(during_.end(), {{.op = Op::end}, {.op = Op::thread}});
+    Focus added{owners_[0], {Key::Kind::named, entries}};
+    if (random_.one_in(4)) {
+      for (int neighbour = 0; neighbour < 3; ++neighbour) {
+        store(Op::set, {make(), added.second}, before_);
+      }
+      added.first = make();
+    }
+    store(Op::set, added, during_);
     during_.push_back({.op = Op::end});
   }
 

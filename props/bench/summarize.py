@@ -98,7 +98,7 @@ def extremes(suites: dict[str, list[Result]]) -> None:
            for (owners, keys), row in memory.items()))
 
     figures: list[tuple[str, float]] = []
-    strides = {r["bytes"]: r["real_time"] for r in suites["stride"]}
+    strides: dict[int, float] = {r["bytes"]: r["real_time"] for r in suites["stride"]}
     if strides:
         worst = max(strides, key=lambda stride: strides[stride])
         figures.append((f"Get at the worst power-of-two stride (2^{worst.bit_length() - 1}), "

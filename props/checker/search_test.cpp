@@ -26,7 +26,7 @@ TEST(Generator, GivesTheSameTraceForASeedEverywhere) {
     }
   }
   // This changes with the generator, and must be the same under each compiler.
-  EXPECT_EQ(digest, 9236739048452752195U);
+  EXPECT_EQ(digest, 6297553510239988743U);
 }
 
 TEST(Generator, ReachesEveryRuleAndEveryPortPasses) {

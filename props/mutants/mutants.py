@@ -3,6 +3,7 @@
 Each table in a .toml file is a mutant. In `file`, the text `old` must stand exactly once, white
 space aside, and becomes `new`. `rule` is the rule that it breaks. `kind` says what must kill it:
 fuzzing for "behaviour", stress for "race", and for "other" the tests in the file `test`.
+`also` is a second `file`, `old` and `new`, in another header.
 """
 import json
 import re
@@ -10,7 +11,7 @@ import shlex
 import shutil
 import subprocess
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -25,6 +26,7 @@ class Mutant:
     old: str
     new: str
     test: str = ""
+    also: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         usual = {"dense": "store/laws_test.cpp", "runtime": "runtime/objects_test.cpp"}
@@ -34,12 +36,15 @@ class Mutant:
     def port(self) -> str:
         return "runtime" if self.file.startswith("ref/runtime") else "dense"
 
-    def mutated_text(self) -> str:
-        pattern = r"\s*".join(map(re.escape, re.findall(r"\w+|\S", self.old)))
-        text, count = re.subn(pattern, lambda _: self.new, (ROOT / self.file).read_text())
-        if count != 1:
-            raise SystemExit(f"{self.name}: its old text stands {count} times in {self.file}")
-        return text
+    def mutated_files(self) -> dict[str, str]:
+        texts = {}
+        for edit in filter(None, (vars(self), self.also)):
+            pattern = r"\s*".join(map(re.escape, re.findall(r"\w+|\S", edit["old"])))
+            parts = re.split(pattern, (ROOT / edit["file"]).read_text())
+            if len(parts) != 2:
+                raise SystemExit(f"{self.name}: its old text stands {len(parts) - 1} times")
+            texts[edit["file"]] = edit["new"].join(parts)
+        return texts
 
 
 def read_mutants() -> list[Mutant]:
@@ -54,7 +59,8 @@ class Workshop:
         self.mutant, self.build, self.folder = mutant, build, folder
         for part in ("ref", "fuzz", "props"):
             shutil.copytree(ROOT / part, folder / part)
-        (folder / mutant.file).write_text(mutant.mutated_text())
+        for file, text in mutant.mutated_files().items():
+            (folder / file).write_text(text)
         entries = json.loads((build / "compile_commands.json").read_text())
         self.commands = {entry["file"]: entry["command"] for entry in entries}
 
@@ -74,7 +80,7 @@ class Workshop:
         return str(output)
 
     def target_of(self, source: str) -> str:
-        return re.findall(r"CMakeFiles/(\w+)\.dir", self.commands[str(ROOT / source)])[0]
+        return str(re.findall(r"CMakeFiles/(\w+)\.dir", self.commands[str(ROOT / source)])[0])
 
     def link(self, target: str, user_of_headers: str) -> Path:
         """A changed header takes effect through `user_of_headers`."""

@@ -20,7 +20,7 @@ def main() -> None:
     tests = tagged("props/**/*.cpp", r"// .*")
     mutants = read_mutants()
     for mutant in mutants:
-        mutant.mutated_text()
+        mutant.mutated_files()
     used = {mutant.rule for mutant in mutants}.union(*traces.values(), *tests.values())
     if unknown := used - set(rules):
         raise SystemExit(f"These name no rule: {' '.join(sorted(unknown))}")

@@ -45,7 +45,8 @@ def properties(workshop: Workshop) -> str:
     uses_c_api = "<assoc/assoc.h>" in (ROOT / test).read_text()
     program = workshop.link(workshop.target_of(test), "ref/c/assoc.cpp" if uses_c_api else test)
     options = ["--gtest_fail_fast"] if test.endswith("_test.cpp") else []
-    return timed_failure([str(program), *options], workshop.folder, 30 if workshop.mutant.kind == "other" else 3)
+    limit = 30 if workshop.mutant.kind == "other" else 3
+    return timed_failure([str(program), *options], workshop.folder, limit)
 
 
 def try_mutant(mutant: Mutant, runs: int, libfuzzer: bool) -> tuple[bool, list[str]]:
@@ -82,7 +83,7 @@ def main() -> None:
     if len(mutants) < len(options.names):
         parser.error("one of those names no mutant")
     for mutant in mutants:
-        mutant.mutated_text()
+        mutant.mutated_files()
 
     print("| Mutant | Rule | Corpus | Properties | Fuzzing | Stress |\n" + "|---" * 6 + "|")
     survivors = []
@@ -90,7 +91,7 @@ def main() -> None:
     for racing, workers in ((False, os.cpu_count()), (True, 1)):
         batch = [mutant for mutant in mutants if (mutant.kind == "race") == racing]
         with ThreadPoolExecutor(workers) as pool:
-            results = pool.map(lambda each: try_mutant(each, options.runs, options.libfuzzer), batch)
+            results = pool.map(lambda m: try_mutant(m, options.runs, options.libfuzzer), batch)
             for mutant, (killed, cells) in zip(batch, results):
                 print("|", " | ".join([mutant.name, mutant.rule, *cells]), "|", flush=True)
                 survivors += [] if killed else [mutant.name]

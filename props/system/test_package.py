@@ -44,7 +44,8 @@ class Package(Case):
     def test_from_the_deb(self):
         self.sh("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "out")
         self.sh("dpkg-deb", "-x", next(self.folder.glob("out/*.deb")), "root")
-        self.build_and_run("find_package(assoc REQUIRED)", f"-DCMAKE_PREFIX_PATH={self.folder}/root/usr")
+        self.build_and_run("find_package(assoc REQUIRED)",
+                           f"-DCMAKE_PREFIX_PATH={self.folder}/root/usr")
         self.sh("root/usr/bin/assoc", "check", "--seconds", 0.2)
 
     def test_from_git_with_nothing_but_a_compiler(self):

@@ -87,7 +87,7 @@ class Exports(Case):
         self.write("lazy.h", "#define objc_removeAssociatedObjects remove_nothing\n"
                              "__attribute__((weak)) void remove_nothing(id owner) {}\n")
         self.assertIn("WRONG: the next step should have been: ", run(
-            ROOT / "corpus/rules/remove-releases-every-value.trace", "-include", "lazy.h", status=1))
+            ROOT / "corpus/rules/remove-releases-every-value.trace", "-includelazy.h", status=1))
         self.assertIn("cannot export", self.assoc(
             "export", ROOT / "corpus/rules/forbidding-class.trace", status=2))
 
