@@ -53,7 +53,8 @@ private:
   bool first_visit(const model::Model &model) {
     std::vector<std::uint64_t> entries;
     for (const auto &[key, entry] : model.object(calls_[0].call.object).entries) {
-      entries.insert(entries.end(), {key, entry.value, entry.holds, entry.atomic, entry.system});
+      entries.insert(entries.end(), {key, entry.value, entry.holds ? 1U : 0U,
+                                     entry.atomic ? 1U : 0U, entry.system ? 1U : 0U});
     }
     return visited_.emplace(done_, std::move(entries)).second;
   }

@@ -105,7 +105,8 @@ void Situations::note_store(const Call &call) {
     note(SET_9, owner, old.value);
   } else {
     const bool assigns = policy::base(call.policy) == policy::assign;
-    note(assigns ? SET_1 : policy::copies(call.policy) ? SET_3 : SET_2, owner, call.value);
+    const Rule holding = policy::copies(call.policy) ? SET_3 : SET_2;
+    note(assigns ? SET_1 : holding, owner, call.value);
     if (old.value != nil) {
       note(old.value == call.value && old.holds && !assigns ? SET_5 : SET_4, owner, old.value);
     }

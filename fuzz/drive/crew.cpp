@@ -99,7 +99,8 @@ void Crew::choose_a_meeting() {
   stopper_ = is_worth_it && random() % stopping_odds == 0 ? &chosen : nullptr;
   for (Member &member : std::span(members_).first(threads_)) {
     const std::size_t waits_at = random() % 2 == 0 ? 0 : random() % (member.plan.size() + 1);
-    member.meeting = stopper_ == nullptr ? SIZE_MAX : &member == stopper_ ? index : waits_at;
+    const std::size_t meeting = &member == stopper_ ? index : waits_at;
+    member.meeting = stopper_ == nullptr ? SIZE_MAX : meeting;
   }
   done_.store(0, std::memory_order_relaxed);
   stopped_.store(false, std::memory_order_relaxed);

@@ -25,7 +25,8 @@ std::string literal(std::string_view text) {
   std::string quoted = "\"";
   for (const unsigned char c : text) {
     const bool plain = c >= ' ' && c < 0x7f && c != '"' && c != '\\' && c != '?';
-    quoted += plain ? std::string(1, char(c)) : c == '\n' ? "\\n" : fmt::format("\\{:03o}", c);
+    const std::string escape = c == '\n' ? "\\n" : fmt::format("\\{:03o}", c);
+    quoted += plain ? std::string(1, char(c)) : escape;
   }
   return quoted + "\"";
 }

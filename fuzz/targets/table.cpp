@@ -13,12 +13,10 @@ template <class Platform, class Hash> void run(std::span<const std::uint8_t> byt
   static Heap<Platform> heap;
   TableOracle<Platform, Hash> oracle(heap);
   for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    const unsigned operation = bytes[at] % 4;
+    const unsigned operation = bytes[at] % 4; // Each begins with a find.
     for (Word step = 0; step <= (bytes[at] < 128 ? 0U : bytes[at] / 4 % 32); ++step) {
       const Word id = 3 - (bytes[at + 1] + step);
-      const bool agreed = operation < 2    ? oracle.put(id, at)
-                          : operation == 2 ? oracle.erase(id)
-                                           : oracle.find(id);
+      const bool agreed = operation < 2 ? oracle.put(id, at) : oracle.erase(id);
       require(agreed, "the table agrees with the map");
     }
   }

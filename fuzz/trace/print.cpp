@@ -18,8 +18,8 @@ std::string operands(const Trace &trace, const Command &command) {
   const auto unless_nil = [&](const char *word, Name used) {
     return used == nil ? "" : word + name(used);
   };
-  const std::string object = name(command.object);
-  const std::string key = " " + key_text(trace, command.key);
+  std::string object = name(command.object);
+  std::string key = " " + key_text(trace, command.key);
   switch (command.op) {
   case Op::make: {
     constexpr std::array copies{"", " copies self", " copies nil"};

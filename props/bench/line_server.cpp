@@ -16,7 +16,7 @@ using namespace assoc;
 
 class Server final : public Listener {
 public:
-  Id serve() {
+  [[nodiscard]] Id serve() const {
     for (std::string line; std::fflush(stdout) == 0 && std::getline(std::cin, line);) {
       if (line.starts_with("resume")) {
         return static_cast<Id>(std::stoul(line.substr(line.find(' '))));
@@ -61,5 +61,5 @@ int main() { // NOLINT(bugprone-exception-escape)
   std::ios::sync_with_stdio(false);
   Server server;
   server.port->listen(server);
-  server.serve();
+  return static_cast<int>(server.serve());
 }

@@ -102,6 +102,7 @@ template <class Contender> struct World : AnyWorld {
     crowds.resize(shape.threads);
     std::barrier all_made(static_cast<std::ptrdiff_t>(shape.threads));
     std::vector<std::jthread> threads;
+    threads.reserve(crowds.size());
     for (auto &crowd : crowds) {
       threads.emplace_back([&] {
         crowd = std::make_unique<Crowd>(shape);
@@ -199,9 +200,11 @@ template <class Contender> void time_row(benchmark::State &state, Row row, bool 
     return time_steps(state, steps, [&](Step step, std::size_t) { store.dealloc(step.owner); });
   case Row::mix:
     return time_steps(state, steps, [&](Step step, std::size_t index) {
-      index % 64 == 0  ? renew(step, index)
-      : index % 8 == 4 ? replace(step, index)
-                       : get(step, index);
+      if (index % 64 == 0) {
+        renew(step, index);
+      } else {
+        index % 8 == 4 ? replace(step, index) : get(step, index);
+      }
     });
   }
 }

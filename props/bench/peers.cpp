@@ -186,7 +186,7 @@ template <Design Which> void *Peer<Which>::get_atomic(Object *owner, const KeySl
       static_cast<assoc_host *>(host)->retain(nullptr, value);
       return value;
     };
-    thread_local Object warm;
+    static thread_local Object warm;
     void *value = Which == Design::floor
                       ? retained(&warm, &host_)
                       : g_datalist_id_dup_data(datalist_of(owner), key->quark, retained, &host_);

@@ -69,7 +69,8 @@ private:
     return answer;
   }
   void tick() {
-    if (++now_ == from_ || now_ == until_) {
+    ++now_;
+    if (now_ == from_ || now_ == until_) {
       model_.call({.op = now_ == from_ ? Op::retain : Op::release, .object = victim_});
     }
   }

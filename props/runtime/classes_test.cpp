@@ -142,7 +142,7 @@ TEST(Classes, ThatAreRejectedMayOwnObjects) {
       {"Rejected",
        "Nobody",
        {.methods = {{"get", [owned = make(cold)](const Message &) { return Id(owned); }}}}});
-  EXPECT_THROW(load_image(std::move(image), {}), Error);
+  EXPECT_THROW(load_image(std::exchange(image, {}), {}), Error);
 }
 
 TEST(Protocols, ListWhatAClassLacks) {

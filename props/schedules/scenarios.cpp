@@ -29,6 +29,7 @@ struct SimulatedPlatform {
   }
   template <std::memory_order Order = std::memory_order_relaxed, class T>
   static void store(T &cell, std::type_identity_t<T> value) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a cell may hold a pointer.
     simulator::store(&cell, sizeof(T), (std::uint64_t)value,
                      Order == std::memory_order_release && weakened != "unlock-release");
   }

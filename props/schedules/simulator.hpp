@@ -15,7 +15,7 @@ struct Scenario {
 };
 
 /// Whether every schedule tried was free of races, failed checks and livelock.
-bool run(const Scenario &scenario, unsigned schedules);
+bool run(const Scenario &chosen, unsigned schedules);
 
 // Each of these may switch threads, and a load may give any value that the memory model allows.
 std::uint64_t load(const void *address, std::size_t bytes, bool acquire);

@@ -5,10 +5,12 @@
 
 #include <pthread.h>
 
-static void retain(void *context, void *object) { [(id)object retain]; }
-static void release(void *context, void *object) { [(id)object release]; }
-static void autorelease(void *context, void *object) { [(id)object autorelease]; }
-static void *copy(void *context, void *object) { return [(id)object copy]; }
+static void retain(void *context __attribute__((unused)), void *object) { [(id)object retain]; }
+static void release(void *context __attribute__((unused)), void *object) { [(id)object release]; }
+static void autorelease(void *context __attribute__((unused)), void *object) {
+  [(id)object autorelease];
+}
+static void *copy(void *context __attribute__((unused)), void *object) { return [(id)object copy]; }
 
 assoc_store *make_store(void) {
   const assoc_host host = {

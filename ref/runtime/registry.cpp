@@ -134,7 +134,7 @@ void extend(Extension extension) {
   registry.extensions[extension.class_name].push_back(std::move(extension));
 }
 
-void load_image(std::vector<ClassDefinition> classes, std::vector<Category> categories) {
+void load_image(const std::vector<ClassDefinition> &classes, std::vector<Category> categories) {
   std::vector<std::pair<Class *, Method>> loads;
   const auto note_load = [&](Class *its_class, const Members &members) {
     if (const auto load = std::ranges::find(members.class_methods, "load", &Method::name);

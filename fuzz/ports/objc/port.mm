@@ -66,7 +66,7 @@ namespace {
 Class class_or(Class its_class, const char *fallback) {
   // The message has the class initialised, as any use of it in a program would.
 
-  return [its_class != Nil ? its_class : reinterpret_cast<Class>(objc_getClass(fallback)) class];
+  return [its_class != Nil ? its_class : objc_lookUpClass(fallback) class];
 }
 
 id make(Class its_class) {

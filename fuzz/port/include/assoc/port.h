@@ -70,8 +70,9 @@ typedef struct assoc_port {
   int64_t (*call)(const assoc_call *call);
 } assoc_port;
 
-/* Called once in each process, before anything else. The result must stay valid. */
-__attribute__((visibility("default"))) const assoc_port *assoc_port_open(assoc_report report);
+/* Called once in each process, before anything else, with the function that takes events. The
+ * result must stay valid. */
+__attribute__((visibility("default"))) const assoc_port *assoc_port_open(assoc_report driver);
 
 #ifdef __cplusplus
 }

@@ -72,7 +72,7 @@ struct Class : Object {
 void extend(Extension extension);
 /// Does as the loader does for a library: defines the classes, in any order, and attaches the
 /// categories. Then it runs each `load`: the classes', superclass first, and then the categories'.
-void load_image(std::vector<ClassDefinition> classes, std::vector<Category> categories);
+void load_image(const std::vector<ClassDefinition> &classes, std::vector<Category> categories);
 Class *define_class(ClassDefinition definition);
 void attach(Category category);
 /// Releases the associations of the class and its metaclass, and frees both. The class must have no
