@@ -67,8 +67,18 @@ def operations(cases: dict[Case, Times], every_case: bool) -> None:
                      f"{sum(lead(times) < 1 for times in own.values())} of {len(own)}",
                      f"{lead(own[least]):.2f} ({label(least)})"])
     table("Lead over the fastest peer in each case, as a geometric mean",
-          "Row | C API | C++ API | C, atomic counts | No store | C, cases below 1x "
-          "| C, least (owners x keys, order)", rows)
+          "Row | C API | C++ API | C, atomic counts (one key, random) | No store "
+          "| C, cases below 1x | C, least (owners x keys, order)", rows)
+
+    def mean_lead(row: str, order: str, one_key: bool) -> str:
+        leads = [lead(times) for case, times in plain.items()
+                 if (case.row, case.order, case.keys == 1) == (row, order, one_key)]
+        return f"{geometric_mean(leads):.2f}" if leads else ""
+
+    table("The C API's lead, by order and number of keys",
+          "Row | Random, one key | Random, several | Allocation, one key | Allocation, several",
+          ([row[0], *(mean_lead(row[0], order, one_key) for order in ("random", "allocation")
+                      for one_key in (True, False))] for row in rows))
 
     everyone = ("c", "cpp", *PEERS, "floor")
     table("Nanoseconds, on one thread with plain counts",
@@ -104,7 +114,7 @@ def extremes(suites: dict[str, list[Result]]) -> None:
         figures.append((f"Get at the worst power-of-two stride (2^{worst.bit_length() - 1}), "
                         "over stride 48", strides[worst] / strides[48]))
     churn = {(r["pairs"], r["keys"]): r["real_time"] for r in suites["churn"]}
-    figures += [(f"Get after a million set and set-nil pairs, over before, with {keys} keys",
+    figures += [(f"Get after a million set and set-nil pairs, over before ({keys}-key owners)",
                  time / churn[0, keys]) for (pairs, keys), time in churn.items() if pairs]
     if suites["fill"]:
         longest = {r["who"]: r["longest_us"] for r in suites["fill"] if r["each"]}
