@@ -57,8 +57,9 @@ void Campaign::search(Sweep &sweep, const std::string &label) {
     const Trial trial = subject_.run(suspect->trace, scope_, 10 * thorough_rounds);
     if (trial.verdict.failed()) {
       investigate(trial, origin);
-    } else if (suspect->verdict.stop == Stop::hang && !sweep.patient) {
-      sweep.patient = true; // The port, or the machine, is merely slow.
+    } else if (suspect->verdict.kind == Verdict::Kind::pass ||
+               (suspect->verdict.stop == Stop::hang && !sweep.patient)) {
+      sweep.patient = true; // The port, the checker or the machine is merely slow.
     } else {
       name_by_role(suspect->trace);
       doubts.push_back({std::move(*suspect), origin});

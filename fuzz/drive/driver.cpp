@@ -31,6 +31,7 @@ void Driver::run(const Trace &trace, Transcript &transcript) {
     outer_pools_ = pools_;
     run_block(0, 0);
     wind_down();
+    transcript.finish();
   } catch (const PortFault &fault) {
     stop(fault.stop, fault.what());
   }

@@ -62,6 +62,7 @@ public:
 
   void clear() {
     size_ = 0;
+    finished_ = false;
     stop_ = Stop::none;
     detail_[0] = '\0';
   }
@@ -75,9 +76,11 @@ public:
     return true;
   }
 
-  /// The first reason stands.
+  void finish() { finished_ = true; }
+
+  /// The first reason stands. Silence after the run has finished is not the port's.
   void stop(Stop reason, std::string_view detail) {
-    if (stop_ == Stop::none) {
+    if (stop_ == Stop::none && !(finished_ && reason == Stop::hang)) {
       stop_ = reason;
       detail_[detail.copy(detail_.data(), detail_.size() - 1)] = '\0';
     }
@@ -90,6 +93,7 @@ public:
 private:
   std::span<Event> storage_;
   std::size_t size_ = 0;
+  bool finished_ = false;
   Stop stop_ = Stop::none;
   std::array<char, 400> detail_{};
 };
