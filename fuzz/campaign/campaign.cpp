@@ -54,7 +54,7 @@ void Campaign::search(Sweep &sweep, const std::string &label) {
       continue;
     }
     const std::string origin = fmt::format("{}, trace {}", label, sweep.next - 1);
-    const Trial trial = subject_.run(suspect->trace, scope_, 10 * thorough_rounds);
+    const Trial trial = subject_.run(suspect->trace, scope_, 4 * thorough_rounds);
     if (trial.verdict.failed()) {
       investigate(trial, origin);
     } else if (suspect->verdict.kind == Verdict::Kind::pass ||

@@ -80,8 +80,7 @@ void explain_rule(const Trial &trial, const Narrator &narrator, Explanation &e) 
   if (verdict.stop != Stop::none) {
     e.seen = trial.detail;
   } else {
-    e.seen = at_event ? narrator.clause(trial.events[verdict.position])
-                      : "the trace ends, with nothing left to release";
+    e.seen = at_event ? narrator.clause(trial.events[verdict.position]) : "the trace ends";
   }
   if (verdict.allowed) {
     Event allowed = *verdict.allowed;
