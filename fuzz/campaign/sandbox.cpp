@@ -153,6 +153,7 @@ void Sandbox::read_output() {
 }
 
 int Sandbox::reap() {
+  kill(child_, SIGSTOP); // Else it could take the death of its port for a crash.
   kill_descendants(child_);
   kill(-child_, SIGKILL);
   kill(child_, SIGKILL); // In case the port left the group.
