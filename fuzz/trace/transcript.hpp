@@ -80,7 +80,7 @@ public:
 
   /// The first reason stands. Silence after the run has finished is not the port's.
   void stop(Stop reason, std::string_view detail) {
-    if (stop_ == Stop::none && !(finished_ && reason == Stop::hang)) {
+    if (stop_ == Stop::none && (!finished_ || reason != Stop::hang)) {
       stop_ = reason;
       detail_[detail.copy(detail_.data(), detail_.size() - 1)] = '\0';
     }

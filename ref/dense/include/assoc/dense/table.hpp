@@ -208,7 +208,8 @@ private:
       id ^= id >> 19;
     }
     const std::uint64_t scaled = (std::uint64_t{Hash{}(id)} * capacity_) >> 28;
-    return {static_cast<std::size_t>(scaled / 256), scaled / 16 % 16, repeated_tags[scaled % 256]};
+    return {static_cast<std::size_t>(scaled / 256), static_cast<std::size_t>(scaled / 16 % 16),
+            repeated_tags[scaled % 256]};
   }
 
   [[nodiscard]] std::size_t after(std::size_t group) const {
