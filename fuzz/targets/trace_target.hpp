@@ -23,7 +23,7 @@ std::optional<Trace> parse_input(std::string_view text);
 /// Gives the size written, or 0 if the trace does not fit or is past a limit.
 std::size_t write_input(const Trace &trace, std::span<std::uint8_t> out);
 
-/// Aborts with a report if the port breaks a rule. Any crash meanwhile prints the trace.
+/// Aborts with a report if the port breaks a rule. A sanitizer's report prints the trace too.
 void check_or_abort(std::string_view port, const Trace &trace, std::size_t rounds);
 
 } // namespace assoc
