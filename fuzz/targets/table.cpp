@@ -1,4 +1,4 @@
-// The table alone against std::map, with good and colliding hashes.
+// A shard's tables alone against std::map, with good and colliding hashes.
 #include "require.hpp"
 #include "table_oracle.hpp"
 
@@ -8,26 +8,31 @@ using namespace assoc::dense;
 
 namespace {
 
-/// Each two bytes are an operation on a run of ids, which counts down from 3 through 0, -1 and -2.
-template <class Platform, class Hash> void run(std::span<const std::uint8_t> bytes) {
+/// Each four bytes are an operation, a length, an owner and a key. The operation applies to a run
+/// of owners or of keys. Ids count down from 3, through 0, -1 and -2.
+template <class Platform> void run(std::span<const std::uint8_t> bytes) {
   static Heap<Platform> heap;
-  TableOracle<Platform, Hash> oracle(heap);
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    const unsigned operation = bytes[at] % 4; // Each begins with a find.
-    for (Word step = 0; step <= (bytes[at] < 128 ? 0U : bytes[at] / 4 % 32); ++step) {
-      const Word id = 3 - (bytes[at + 1] + step);
-      const bool agreed = operation < 2 ? oracle.put(id, at) : oracle.erase(id);
-      require(agreed, "the table agrees with the map");
+  TableOracle<Platform> oracle(heap);
+  for (Word value = 1; bytes.size() >= 4; bytes = bytes.subspan(4)) {
+    const unsigned operation = bytes[0] % 4;
+    const bool along_keys = bytes[0] / 4 % 2 != 0;
+    for (Word step = 0; step <= bytes[1] % 48U; ++step) {
+      const Word owner = 3 - (bytes[2] + (along_keys ? 0 : step));
+      const Word key = 3 - (bytes[3] + (along_keys ? step : 0));
+      const bool agreed = operation < 2    ? oracle.put(owner, key, value++)
+                          : operation == 2 ? oracle.erase(owner, key)
+                                           : oracle.detach(owner);
+      require(agreed, "the tables agree with the map");
     }
   }
-  require(oracle.holds_the_same(), "the table ends with the map's contents");
+  require(oracle.holds_the_same(), "the tables end with the map's contents");
 }
 
 } // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size) {
   const std::span bytes(data, std::min<std::size_t>(size, 256));
-  run<NativePlatform, CollidingHash>(bytes);
-  run<PortablePlatform, MultiplicativeHash>(bytes);
+  run<Colliding<NativePlatform>>(bytes);
+  run<PortablePlatform>(bytes);
   return 0;
 }

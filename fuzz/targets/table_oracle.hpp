@@ -1,85 +1,123 @@
-// The table beside a std::map, for a fuzz target and for property tests.
+// A shard's tables beside a std::map, for a fuzz target and for property tests.
 #pragma once
 
-#include <assoc/dense/table.hpp>
+#include <assoc/dense/owner_map.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
+#include <set>
 
 namespace assoc::dense {
 
 /// The platform that other processors get.
 struct PortablePlatform : NativePlatform {
-  using Tags = PortableTags<NativePlatform>;
+  using Compare = PortableCompare<NativePlatform>;
 };
 
-/// Four homes and four tags, however many ids there are.
-struct CollidingHash {
-  std::uint32_t operator()(Word id) const {
-    return static_cast<std::uint32_t>(id % 4) * 0x55555555U;
-  }
+/// Two homes and two tags in each table, however many ids there are.
+template <class Base> struct Colliding : Base {
+  struct Hashes {
+    static OwnerHash of_owner(Word owner) { return {owner % 2 * 64, owner / 2 % 2 * 7}; }
+    static std::uint64_t of_key(Word key) { return key % 4 * 0x4080000000000000; }
+  };
 };
 
-/// Each function gives whether the table agreed with the map.
-template <class Platform, class Hash> class TableOracle {
+/// Each function gives whether the tables agreed with the map.
+template <class Platform> class TableOracle {
 public:
   explicit TableOracle(Heap<Platform> &heap) : heap_(heap) {}
   TableOracle(const TableOracle &) = delete;
   TableOracle &operator=(const TableOracle &) = delete;
-  ~TableOracle() { table_.destroy(heap_); }
-
-  bool put(Word id, Word value) {
-    const bool agreed = find(id);
-    const auto place = map_.contains(id) ? table_.find(id) : table_.insert(id, heap_);
-    Platform::store(place.word(0), value);
-    Platform::store(place.kind(), static_cast<std::uint8_t>(value));
-    map_[id] = value;
-    return agreed && is_well_sized();
+  ~TableOracle() {
+    while (!expected_.empty()) {
+      detach(expected_.begin()->first);
+    }
+    tables_.destroy(heap_);
   }
 
-  bool erase(Word id) {
-    const bool agreed = find(id);
-    if (const auto place = table_.find(id)) {
-      table_.erase(place, heap_);
+  /// The value is not zero, and also decides the kind.
+  bool put(Word owner, Word key, Word value) {
+    const bool agreed = agrees_on(owner, key);
+    if (const auto old = tables_.find(owner, key, locked); old.entry.exists()) {
+      Tables::replace(old, entry_for(value));
+    } else if (old.record) {
+      tables_.add_key(old.record, key, entry_for(value), heap_);
+    } else {
+      tables_.add_owner(owner, key, entry_for(value), heap_);
     }
-    map_.erase(id);
-    return agreed && is_well_sized();
+    expected_[owner][key] = value;
+    return agreed;
   }
 
-  [[nodiscard]] bool find(Word id) const {
-    const auto place = table_.find(id);
-    const auto expected = map_.find(id);
-    if (expected == map_.end()) {
-      return !place;
+  bool erase(Word owner, Word key) {
+    const bool agreed = agrees_on(owner, key);
+    if (const auto old = tables_.find(owner, key, locked); old.entry.exists()) {
+      tables_.erase(old, heap_);
     }
-    return place && place.word(0) == expected->second &&
-           place.kind() == static_cast<std::uint8_t>(expected->second);
+    if (expected_[owner].erase(key); expected_[owner].empty()) {
+      expected_.erase(owner);
+    }
+    return agreed;
+  }
+
+  bool detach(Word owner) {
+    std::multiset<Word> held;
+    for (const auto &[key, value] : expected_[owner]) {
+      if (entry_for(value).holds_reference()) {
+        held.insert(value);
+      }
+    }
+    expected_.erase(owner);
+    Detached<Platform> entries;
+    if (const auto record = tables_.record_of(owner, locked)) {
+      tables_.detach(record, entries, heap_);
+    }
+    std::multiset<Word> given;
+    while (const void *value = entries.take(heap_)) {
+      given.insert(reinterpret_cast<Word>(value));
+    }
+    return given == held;
   }
 
   [[nodiscard]] bool holds_the_same() const {
-    std::map<Word, Word> seen;
-    std::size_t visits = 0;
-    for (std::size_t index = 0; const auto place = table_.next_from(index); ++visits) {
-      seen[place.id()] = place.word(0);
-    }
-    return seen == map_ && visits == map_.size() &&
-           std::ranges::all_of(map_, [&](const auto &pair) { return find(pair.first); });
+    return tables_.owner_count() == expected_.size() &&
+           std::ranges::all_of(
+               expected_, [&](const auto &pair) { return holds_exactly(pair.first, pair.second); });
   }
 
-  [[nodiscard]] const Table<Platform, 1, Hash> &table() const { return table_; }
-
 private:
-  /// Neither crowded, tombstones included, nor much larger than it need be.
-  [[nodiscard]] bool is_well_sized() const {
-    const std::size_t capacity = table_.capacity();
-    return table_.size() == map_.size() &&
-           (capacity <= group_width || (8 * (table_.size() + table_.tombstones()) <= 7 * capacity &&
-                                        4 * table_.size() >= capacity));
+  using Tables = OwnerMap<Platform>;
+
+  static Entry entry_for(Word value) { return {value, static_cast<Kind>(1 + (value % 3))}; }
+
+  [[nodiscard]] bool agrees_on(Word owner, Word key) const {
+    const auto lookup = tables_.find(owner, key, locked);
+    const auto keys = expected_.find(owner);
+    if (keys == expected_.end()) {
+      return !lookup.record;
+    }
+    if (!keys->second.contains(key)) {
+      return lookup.record && !lookup.entry.exists();
+    }
+    const Entry entry = entry_for(keys->second.at(key));
+    return lookup.entry.value == entry.value && lookup.entry.kind == entry.kind;
+  }
+
+  [[nodiscard]] bool holds_exactly(Word owner, const std::map<Word, Word> &keys) const {
+    std::multimap<Word, Word> seen;
+    if (const auto record = tables_.record_of(owner, locked)) {
+      Tables::for_each_entry(record,
+                             [&](Word key, Entry entry) { seen.emplace(key, entry.value); });
+    }
+    return std::ranges::equal(seen, keys) && std::ranges::all_of(keys, [&](const auto &pair) {
+             return agrees_on(owner, pair.first);
+           });
   }
 
   Heap<Platform> &heap_;
-  Table<Platform, 1, Hash> table_;
-  std::map<Word, Word> map_;
+  Tables tables_;
+  std::map<Word, std::map<Word, Word>> expected_;
 };
 
 } // namespace assoc::dense

@@ -19,7 +19,8 @@ std::string_view weakened;
 struct SimulatedPlatform {
   static constexpr unsigned shard_bits = 1;
   static constexpr unsigned arena_bits = 0;
-  using Tags = assoc::dense::PortableTags<SimulatedPlatform>;
+  using Hashes = assoc::dense::Hashes;
+  using Compare = assoc::dense::PortableCompare<SimulatedPlatform>;
 
   template <std::memory_order Order = std::memory_order_relaxed, class T>
   static T load(const T &cell) {
@@ -126,8 +127,8 @@ void start_with_four_owners() {
 }
 
 void start_about_to_shrink() {
-  start<17>();
-  for (int number = 8; number < 17; ++number) {
+  start<15>();
+  for (int number = 4; number < 15; ++number) {
     assign(owner, number, 0);
   }
 }
@@ -138,8 +139,18 @@ void free_and_reuse(unsigned thread) {
     check(get(0) != value(2));
   } else {
     store->remove_all(owner);
-    assign(stranger(), 1, 2);
-    assign(stranger(), 0, 2);
+    for (int number = 0; number < 5; ++number) {
+      assign(stranger(), number, 2);
+    }
+  }
+}
+
+void reuse_the_record(unsigned thread) {
+  if (thread == 0) {
+    check(get(0) != value(2));
+  } else {
+    store->dealloc(owner);
+    add_owner();
   }
 }
 
@@ -190,14 +201,16 @@ void finish_with_one_entry() {
   finish();
 }
 
-constexpr std::array<simulator::Scenario, 11> scenarios{{
+constexpr std::array<simulator::Scenario, 13> scenarios{{
     {"get against set", start<1>, publish, finish},
     {"get against a second key", start<1>, get_against<add_key>, finish},
-    {"get against growth of the keys", start<4>, get_against<add_key>, finish},
+    {"get against a fifth key", start<4>, get_against<add_key>, finish},
+    {"get against growth of the keys", start<14>, get_against<add_key>, finish},
     {"get against growth of the owners", start_with_four_owners, get_against<add_owner>, finish},
-    {"get against shrinking", start_about_to_shrink, get_against<[] { assign(owner, 7, 0); }>,
+    {"get against shrinking", start_about_to_shrink, get_against<[] { assign(owner, 3, 0); }>,
      finish},
-    {"get against memory reuse", start<2>, free_and_reuse, finish},
+    {"get against reuse of a table", start<5>, free_and_reuse, finish},
+    {"get against reuse of a record", start<1>, reuse_the_record, finish},
     {"atomic get against replace", start_with_the_only_reference, atomic_get_against_replace,
      finish},
     {"get against atomic get",

@@ -28,7 +28,7 @@ void release(void * /*context*/, void *object) {
   }
 }
 
-void *tear_down_chain(void * /*unused*/) {
+void *tear_down_chain(void *policy) {
   assoc_host host{};
   host.retain = [](void *, void *object) { ++static_cast<Link *>(object)->references; };
   host.release = host.autorelease = release;
@@ -36,8 +36,11 @@ void *tear_down_chain(void * /*unused*/) {
   store = assoc_create(&host);
   for (int index = 0; index + 1 < length; ++index) {
     links[index + 1].references = 0;
-    assoc_set(store, &links[index], nullptr, &links[index + 1], ASSOC_RETAIN);
-    assoc_set(store, &links[index], &store, index % 2 == 0 ? &store : nullptr, ASSOC_ASSIGN);
+    assoc_set(store, &links[index], nullptr, &links[index + 1],
+              *static_cast<assoc_policy *>(policy));
+    for (int key = 0; key < index % 7; ++key) {
+      assoc_set(store, &links[index], &links[key], &store, ASSOC_ASSIGN);
+    }
   }
   release(nullptr, links.data());
   assoc_destroy(store);
@@ -50,9 +53,16 @@ int main() {
   pthread_attr_t attributes{};
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, 8 << 20);
-  pthread_t thread{};
-  pthread_create(&thread, &attributes, tear_down_chain, nullptr);
-  pthread_join(thread, nullptr);
-  std::printf("%d of %d owners died\n", finished, length);
-  return finished == length && in_order ? 0 : 1;
+  for (assoc_policy policy :
+       {assoc_policy{ASSOC_RETAIN}, assoc_policy{ASSOC_RETAIN | ASSOC_SYSTEM}}) {
+    links[0].references = 1;
+    started = finished = 0;
+    pthread_t thread{};
+    pthread_create(&thread, &attributes, tear_down_chain, &policy);
+    pthread_join(thread, nullptr);
+    std::printf("%d of %d owners died\n", finished, length);
+    if (finished != length || !in_order) {
+      return 1;
+    }
+  }
 }

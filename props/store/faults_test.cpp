@@ -17,6 +17,7 @@ template <> class Heap<FailingPlatform> {
 public:
   static inline long allocations_left = 0;
 
+  static std::size_t usable_bytes(std::size_t bytes) { return bytes; }
   std::byte *allocate(std::size_t bytes) {
     if (allocations_left-- <= 0) {
       return nullptr;

@@ -2,121 +2,125 @@
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
-#include <rapidcheck/state.h>
-
-#include <set>
 
 namespace assoc::dense {
 namespace {
 
-using Ids = std::set<Word>;
-
-/// Puts or erases a run of ids. Those from -8 to 8 include every marker that other tables reserve.
-template <class Oracle, bool Puts> struct Run : rc::state::Command<Ids, Oracle> {
-  Word first = static_cast<Word>(*rc::gen::inRange(-8, 100));
-  Word count = *rc::gen::inRange<Word>(1, 60);
-
-  void apply(Ids &ids) const override {
-    for (Word id = first; id != first + count; ++id) {
-      Puts ? static_cast<void>(ids.insert(id)) : static_cast<void>(ids.erase(id));
-    }
-  }
-  void run(const Ids &before, Oracle &oracle) const override {
-    for (Word id = first; id != first + count; ++id) {
-      const bool agreed = Puts ? oracle.put(id, id + count) : oracle.erase(id);
+/// Puts, erases and detaches runs of owners and of keys. Ids from -8 to 8 include every marker that
+/// other tables reserve.
+template <class Platform> void follow_a_map() {
+  static Heap<Platform> heap;
+  TableOracle<Platform> oracle(heap);
+  const auto id = [](int end) { return static_cast<Word>(*rc::gen::inRange(-8, end)); };
+  Word value = 0;
+  for (int runs = *rc::gen::inRange(1, 80); runs > 0; --runs) {
+    const int operation = *rc::gen::resize(100, rc::gen::inRange(0, 6));
+    const bool along_keys = *rc::gen::arbitrary<bool>();
+    Word owner = id(along_keys ? -4 : 100);
+    Word key = id(along_keys ? 100 : -4);
+    for (int left = *rc::gen::inRange(1, 60); left > 0; --left, ++(along_keys ? key : owner)) {
+      const bool agreed = operation < 3   ? oracle.put(owner, key, ++value)
+                          : operation < 5 ? oracle.erase(owner, key)
+                                          : oracle.detach(owner);
       RC_ASSERT(agreed);
     }
     RC_ASSERT(oracle.holds_the_same());
-    RC_ASSERT(oracle.table().size() == this->nextState(before).size());
   }
-  void show(std::ostream &out) const override {
-    out << (Puts ? "put " : "erase ") << count << " from " << first;
+}
+
+RC_GTEST_PROP(Tables, FollowAMap, ()) { follow_a_map<NativePlatform>(); }
+RC_GTEST_PROP(Tables, FollowAMapWithCollisions, ()) { follow_a_map<Colliding<NativePlatform>>(); }
+RC_GTEST_PROP(Tables, FollowAMapWithNoVectors, ()) { follow_a_map<Colliding<PortablePlatform>>(); }
+
+constexpr Entry some_entry{1, Kind::assigned};
+
+TEST(KeyTable, CountsATombstoneAsLoadUntilItIsReused) {
+  Heap<Colliding<NativePlatform>> heap;
+  const auto table = KeyTable<Colliding<NativePlatform>>::make(20, heap);
+  for (Word key = 0; key < 20; ++key) {
+    table.add(4 * key, some_entry);
   }
-};
-
-template <class Platform, class Hash> void check_machine() {
-  using Oracle = TableOracle<Platform, Hash>;
-  static Heap<Platform> heap;
-  Oracle oracle(heap);
-  rc::state::check(Ids{}, oracle,
-                   rc::state::gen::execOneOfWithArgs<Run<Oracle, true>, Run<Oracle, false>>());
+  const std::size_t spare = table.spare_lanes();
+  table.erase(table.find(0, locked));
+  EXPECT_EQ(table.spare_lanes(), spare);
+  EXPECT_TRUE(table.find(4 * 19, locked));
+  table.add(400, some_entry);
+  EXPECT_EQ(table.spare_lanes(), spare);
 }
 
-RC_GTEST_PROP(Table, FollowsAMap, ()) { check_machine<NativePlatform, MultiplicativeHash>(); }
-RC_GTEST_PROP(Table, FollowsAMapWithCollisions, ()) {
-  check_machine<NativePlatform, CollidingHash>();
-}
-RC_GTEST_PROP(Table, FollowsAMapWithPortableTags, ()) {
-  check_machine<PortablePlatform, CollidingHash>();
-}
-
-TEST(Table, ReusesATombstone) {
-  Heap<NativePlatform> heap;
-  TableOracle<NativePlatform, CollidingHash> oracle(heap);
-  for (Word id = 0; id < 20; ++id) {
-    oracle.put(4 * id, id);
+TEST(OwnerTable, CountsATombstoneAsLoadUntilItIsReused) {
+  Heap<Colliding<NativePlatform>> heap;
+  OwnerTable<Colliding<NativePlatform>> table;
+  const auto add = [&](Word owner) {
+    ASSERT_TRUE(table.has_room_for(Kind::held) || table.rebuild(heap));
+    table.add(owner, Kind::held);
+  };
+  for (Word owner = 0; owner < 13; ++owner) {
+    add(4 * owner);
   }
-  oracle.erase(0);
-  EXPECT_EQ(oracle.table().tombstones(), 1U);
-  oracle.put(400, 1);
-  EXPECT_EQ(oracle.table().tombstones(), 0U);
-  EXPECT_TRUE(oracle.holds_the_same());
+  const std::size_t spare = table.spare_lanes();
+  table.erase(table.find(0, locked), heap);
+  EXPECT_EQ(table.spare_lanes(), spare);
+  EXPECT_TRUE(table.find(4 * 12, locked));
+  add(400);
+  EXPECT_EQ(table.spare_lanes(), spare);
 }
 
-TEST(Table, StaysSmallUnderChurn) {
-  Heap<NativePlatform> heap;
-  TableOracle<NativePlatform, MultiplicativeHash> oracle(heap);
+TEST(Tables, StaySmallUnderChurn) { // MEMORY-1
   const auto scattered = [](Word index) { return index * index * 0x2545F491; };
-  for (Word index = 0; index < 20'000; ++index) {
-    ASSERT_TRUE(oracle.put(scattered(index), index));
-    ASSERT_TRUE(index < 100 || oracle.erase(scattered(index - 100)));
+  for (const bool of_keys : {false, true}) {
+    Heap<NativePlatform> heap;
+    TableOracle<NativePlatform> oracle(heap);
+    for (Word index = 0; index < 100'000; ++index) {
+      const Word fresh = scattered(index);
+      const Word old = scattered(index - 100);
+      ASSERT_TRUE(of_keys ? oracle.put(0, fresh, 1) : oracle.put(fresh, 0, 1));
+      ASSERT_TRUE(of_keys ? oracle.erase(0, old) : oracle.erase(old, 0));
+    }
+    EXPECT_LE(heap.resident_bytes(), 12 * page_bytes);
   }
-  EXPECT_LE(oracle.table().capacity(), 192U);
 }
 
 /// Counts the groups that are looked at.
 struct CountingPlatform : PortablePlatform {
-  struct Tags : PortablePlatform::Tags {
-    static inline std::size_t loads = 0;
-    explicit Tags(const std::uint8_t *tags) : PortablePlatform::Tags(tags) { ++loads; }
+  struct Compare : PortablePlatform::Compare {
+    static inline std::size_t looks = 0;
+    static unsigned bytes(const SixteenBytes &row, std::uint32_t repeated_byte) {
+      ++looks;
+      return PortablePlatform::Compare::bytes(row, repeated_byte);
+    }
   };
 };
 
-TEST(Table, TakesIdsInAnotherTablesOrderInLinearTime) {
+TEST(KeyTable, TakesKeysInAnotherTablesOrderInLinearTime) { // KEY-2
+  using Map = OwnerMap<CountingPlatform>;
   Heap<CountingPlatform> heap;
-  const auto loads_to_copy = [&](Word size) {
-    Table<CountingPlatform, 1> source;
-    Table<CountingPlatform, 1> copy;
-    for (Word id = 0; id < size; ++id) {
-      source.insert(16 * id, heap);
-    }
-    CountingPlatform::Tags::loads = 0;
-    for (std::size_t index = 0; const auto place = source.next_from(index);) {
-      copy.insert(place.id(), heap);
-    }
-    return CountingPlatform::Tags::loads;
+  constexpr Word size = 20'000;
+  Map source;
+  Map copy;
+  const auto add = [&](Map &map, Word key) {
+    const auto record = map.record_of(0, locked);
+    record ? map.add_key(record, key, some_entry, heap) : map.add_owner(0, key, some_entry, heap);
   };
-  EXPECT_LT(loads_to_copy(200'000), 6 * loads_to_copy(50'000));
+  for (Word key = 0; key < size; ++key) {
+    add(source, 16 * key);
+  }
+  CountingPlatform::Compare::looks = 0;
+  Map::for_each_entry(source.record_of(0, locked), [&](Word key, Entry) { add(copy, key); });
+  EXPECT_LT(CountingPlatform::Compare::looks, 12 * size);
 }
 
-RC_GTEST_PROP(Tags, EachWayGivesTheLanesThatMatch, ()) {
-  alignas(8) std::array<std::uint8_t, group_width> bytes{};
-  std::ranges::generate(
-      bytes, [] { return *rc::gen::element<std::uint8_t>(0, 1, 2, 3, 0x7f, 0x80, 0x81, 0xff); });
-  const auto lanes_where = [&](auto test) {
-    unsigned lanes = 0;
-    for (std::size_t lane = 0; lane < group_width; ++lane) {
-      lanes |= test(bytes[lane]) ? 1U << lane : 0;
-    }
-    return lanes;
-  };
-  const auto check = [&](auto tags) {
-    RC_ASSERT(tags.empty() == lanes_where([](int tag) { return tag == 0; }));
-    RC_ASSERT(tags.unused() == lanes_where([](int tag) { return tag <= 1; }));
-    RC_ASSERT(tags.matching(repeated(0x80)) == lanes_where([](int tag) { return tag == 0x80; }));
-  };
-  check(NativePlatform::Tags(bytes.data()));
-  check(PortablePlatform::Tags(bytes.data()));
+RC_GTEST_PROP(Compare, EachWayGivesTheBytesThatMatch, ()) {
+  const auto some_byte = rc::gen::element<std::uint8_t>(0, 1, 2, 3, 0x7f, 0x80, 0x81, 0xff);
+  SixteenBytes row{};
+  std::ranges::generate(row, [&] { return *some_byte; });
+  const std::uint8_t wanted = *some_byte;
+  unsigned expected = 0;
+  for (std::size_t index = 0; index < row.size(); ++index) {
+    expected |= row[index] == wanted ? 1U << index : 0;
+  }
+  RC_ASSERT(NativePlatform::Compare::bytes(row, repeated(wanted)) == expected);
+  RC_ASSERT(PortablePlatform::Compare::bytes(row, repeated(wanted)) == expected);
 }
 
 } // namespace

@@ -21,7 +21,7 @@ struct CallbackHost {
   void autorelease(void *object) const { calls.autorelease(calls.context, object); }
   void *copy(void *object) const { return calls.copy(calls.context, object); }
   void mark(void *owner) const {
-    if (calls.mark != nullptr) {
+    if (calls.mark != nullptr) [[unlikely]] {
       calls.mark(calls.context, owner);
     }
   }
@@ -32,7 +32,10 @@ struct CallbackHost {
     }
   }
   bool forbids(void *owner) const {
-    return calls.forbids != nullptr && calls.forbids(calls.context, owner) != 0;
+    if (calls.forbids != nullptr) [[unlikely]] {
+      return calls.forbids(calls.context, owner) != 0;
+    }
+    return false;
   }
 };
 

@@ -9,7 +9,7 @@
 #include <assoc/policy.hpp>
 
 #include <cstddef>
-#include <optional>
+
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -39,18 +39,12 @@ public:
 
   /// Gives the key a value or, with null, erases it.
   [[gnu::always_inline]] Status set(void *owner, const void *key, void *value, Policy policy) {
-    if (const Status status = refusal(owner, value != nullptr, policy); status != Status::ok)
-        [[unlikely]] {
-      return status;
-    }
+    // The commonest policy gets a copy of the code that has no tests of the policy left in it.
     if (value == nullptr) {
-      return engine_.erase(dense::disguise(owner), word(key));
+      return set_nil(owner, key, policy);
     }
-    const Entry entry = acquire(owner, value, policy);
-    if (dense::is_system(policy)) [[unlikely]] {
-      return engine_.change_if(dense::disguise(owner), word(key), entry, true, Engine::always);
-    }
-    return engine_.put(dense::disguise(owner), word(key), entry);
+    return policy == Policy::retain_nonatomic ? set_retained(owner, key, value)
+                                              : set_any(owner, key, value, policy);
   }
 
   /// Null if the key has no value.
@@ -78,8 +72,7 @@ public:
     if (const Status status = refusal(owner, value != nullptr, policy); status != Status::ok) {
       return status;
     }
-    const auto entry =
-        value == nullptr ? std::nullopt : std::optional(acquire(owner, value, policy));
+    const auto entry = value == nullptr ? Entry{} : acquire(owner, value, policy);
     return engine_.change_if(dense::disguise(owner), word(key), entry, dense::is_system(policy),
                              [&](Entry current) { return current.object() == expected; });
   }
@@ -145,6 +138,29 @@ private:
   using Kind = dense::Kind;
 
   static dense::Word word(const void *pointer) { return reinterpret_cast<dense::Word>(pointer); }
+
+  [[gnu::noinline]] Status set_nil(void *owner, const void *key, Policy policy) {
+    const Status status = refusal(owner, false, policy);
+    return status == Status::ok ? engine_.erase(dense::disguise(owner), word(key)) : status;
+  }
+  [[gnu::noinline]] Status set_retained(void *owner, const void *key, void *value) {
+    return set_value(owner, key, value, Policy::retain_nonatomic);
+  }
+  [[gnu::noinline]] Status set_any(void *owner, const void *key, void *value, Policy policy) {
+    return set_value(owner, key, value, policy);
+  }
+
+  [[gnu::always_inline]] Status set_value(void *owner, const void *key, void *value,
+                                          Policy policy) {
+    if (const Status status = refusal(owner, true, policy); status != Status::ok) [[unlikely]] {
+      return status;
+    }
+    const Entry entry = acquire(owner, value, policy);
+    if (dense::is_system(policy)) [[unlikely]] {
+      return engine_.change_if(dense::disguise(owner), word(key), entry, true, Engine::always);
+    }
+    return engine_.put(dense::disguise(owner), word(key), entry);
+  }
 
   [[gnu::always_inline]] Status refusal(void *owner, bool has_value, Policy policy) {
     if (owner == nullptr) [[unlikely]] {

@@ -1,21 +1,23 @@
 // The store's operations, on words. Each common one has a hasty path, which looks with no lock and
 // then locks only if nothing has changed since. Whatever that does not settle goes to a general
-// one.
+// one. The parts are separate functions that end in tail calls, so that each needs few registers.
 #pragma once
 
+#include <assoc/dense/detached.hpp>
+#include <assoc/dense/entry.hpp>
 #include <assoc/dense/fork_guard.hpp>
-#include <assoc/dense/heap.hpp>
+#include <assoc/dense/hash.hpp>
 #include <assoc/dense/owner_map.hpp>
 #include <assoc/dense/platform.hpp>
-#include <assoc/dense/readers.hpp>
+#include <assoc/dense/reader.hpp>
 #include <assoc/dense/run_to_end.hpp>
 #include <assoc/dense/shard.hpp>
+#include <assoc/dense/teardown.hpp>
 #include <assoc/host.hpp>
 #include <assoc/policy.hpp>
 
 #include <array>
 #include <cstddef>
-#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -28,9 +30,9 @@ inline void *undisguise(Word owner) { return reinterpret_cast<void *>(~owner); }
 /// Owners are disguised. An Entry that is passed in brings its reference with it.
 template <Host H, class Platform> class Engine {
 public:
-  explicit Engine(H host) : host_(std::forward<H>(host)) {
+  explicit Engine(H host) : services_{std::forward<H>(host)} {
     for (Home &shard : shards_) {
-      shard.engine = this;
+      shard.services = &services_;
     }
   }
   Engine(const Engine &) = delete;
@@ -45,87 +47,88 @@ public:
     }
   }
 
-  H &host() { return host_; }
+  H &host() { return services_.host; }
 
   [[gnu::always_inline]] void *get(Word owner, Word key) {
     Home &shard = shard_of(owner);
     Hasty reader(shard.lock);
-    const Lookup lookup = shard.ordinary.find(owner, key, reader);
-    if (lookup.entry.kind == Kind::atomic) {
-      return get_atomic(shard, owner, key, reader.version(), lookup.entry.object());
-    }
-    if ((lookup.found || !shard.system.ever_used()) && reader()) [[likely]] {
-      return lookup.entry.object();
-    }
-    return get_carefully(shard, owner, key);
+    const auto found = [&](const Lookup &lookup) __attribute__((always_inline)) {
+      if (lookup.entry.kind == Kind::atomic) [[unlikely]] {
+        return get_atomic(shard, owner, key, reader.version(), lookup.entry.object());
+      }
+      if (reader()) [[likely]] {
+        return lookup.entry.object();
+      }
+      return get_carefully(shard, owner, key);
+    };
+    const auto absent = [&](Record /*record*/) __attribute__((always_inline)) -> void * {
+      if (is_surely_absent(shard, reader)) [[likely]] {
+        return nullptr;
+      }
+      return get_carefully(shard, owner, key);
+    };
+    return shard.ordinary.find(owner, key, reader, found, absent);
   }
 
   /// Stores an ordinary entry.
   [[gnu::always_inline]] Status put(Word owner, Word key, Entry entry) {
     Home &shard = shard_of(owner);
     Hasty reader(shard.lock);
-    const Lookup lookup = shard.ordinary.find(owner, key, reader);
-    if (!lock_after(shard, reader, lookup.found)) [[unlikely]] {
-      return change_if(owner, key, entry, false, always);
-    }
-    Change change = Change::made;
-    {
-      const Guard guard(shard.lock, reader.version());
-      if (lookup.found) {
-        Map::replace(lookup, entry);
-      } else {
-        change = shard.ordinary.add(lookup.record, owner, key, entry, heap_);
+    const auto found = [&](const Lookup &old) __attribute__((always_inline)) {
+      if (!shard.lock.try_lock(reader.version())) [[unlikely]] {
+        return put_carefully(shard, owner, key, entry);
       }
-    }
-    return finish(owner, change == Change::out_of_memory ? entry : lookup.entry, change);
+      {
+        const Guard guard(shard.lock, reader.version());
+        Map::replace(old, entry);
+      }
+      return finish(shard, owner, old.entry, Change::made);
+    };
+    const auto absent = [&](Record record) __attribute__((always_inline)) {
+      if (!lock_if_settled(shard, reader)) [[unlikely]] {
+        return put_carefully(shard, owner, key, entry);
+      }
+      return record ? add_key(shard, record.bookmark(), key, entry)
+                    : add_owner(shard, owner, key, entry);
+    };
+    return shard.ordinary.find(owner, key, reader, found, absent);
   }
 
-  [[gnu::noinline]] Status erase(Word owner, Word key) {
+  [[gnu::always_inline]] Status erase(Word owner, Word key) {
     Home &shard = shard_of(owner);
     Hasty reader(shard.lock);
-    const Lookup lookup = shard.ordinary.find(owner, key, reader);
-    if (!lookup.found || !lock_after(shard, reader, true)) [[unlikely]] {
-      return change_if(owner, key, std::nullopt, false, always);
-    }
-    {
-      const Guard guard(shard.lock, reader.version());
-      shard.ordinary.erase(lookup, heap_);
-    }
-    return finish(owner, lookup.entry, Change::made);
+    const auto found = [&](const Lookup &old) __attribute__((always_inline)) {
+      if (!shard.lock.try_lock(reader.version())) [[unlikely]] {
+        return put_carefully(shard, owner, key, {});
+      }
+      {
+        const Guard guard(shard.lock, reader.version());
+        shard.ordinary.erase(old, shard.heap());
+      }
+      return finish(shard, owner, old.entry, Change::made);
+    };
+    const auto absent = [&](Record /*record*/) __attribute__((always_inline)) {
+      return is_surely_absent(shard, reader) ? Status::ok : put_carefully(shard, owner, key, {});
+    };
+    return shard.ordinary.find(owner, key, reader, found, absent);
   }
 
   static constexpr auto always = [](Entry /*current*/) { return true; };
 
   /// Stores an entry or, with none, erases one, if `allowed(current)` says so under the lock.
   template <class Condition>
-  [[gnu::noinline]] Status change_if(Word owner, Word key, std::optional<Entry> fresh,
-                                     bool is_system, Condition allowed) {
-    Entry spare = fresh.value_or(Entry{});
-    Change change = Change::made;
-    bool matched = false;
-    {
-      Home &shard = shard_of(owner);
-      const Guard guard(shard.lock);
-      matched = std::is_same_v<const Condition, decltype(always)> ||
-                allowed(shard.find(owner, key, locked));
-      if (matched && !fresh) {
-        spare = shard.erase(owner, key, heap_);
-      } else if (matched) {
-        change = shard.put(owner, key, spare, is_system, heap_);
-      }
-    }
-    const Status status = finish(owner, spare, change);
-    return matched ? status : Status::mismatch;
+  Status change_if(Word owner, Word key, Entry entry, bool is_system, Condition allowed) {
+    return change_locked(shard_of(owner), owner, key, entry, is_system, allowed);
   }
 
   void remove(Word owner) {
-    Detached entries;
+    Home &shard = shard_of(owner);
+    Detached<Platform> entries;
     {
-      Home &shard = shard_of(owner);
       const Guard guard(shard.lock);
-      entries = shard.ordinary.detach(shard.ordinary.record_of(owner, locked), heap_);
+      shard.detach(shard.ordinary, owner, entries);
     }
-    auto steps = [&] { return release_next(entries); };
+    auto steps = [&] { return shard.release_next(entries); };
     run_to_end(steps);
   }
 
@@ -133,8 +136,10 @@ public:
     Home &shard = shard_of(owner);
     Hasty reader(shard.lock);
     const Record record = shard.ordinary.record_of(owner, reader);
-    if (record || shard.system.ever_used() || !reader()) {
-      tear_down(shard, owner, record, reader.version());
+    if (record && lock_if_settled(shard, reader)) {
+      HastyTeardown<H, Platform>::run(shard, owner, record.bookmark());
+    } else if (record || !is_surely_absent(shard, reader)) [[unlikely]] {
+      Teardown<H, Platform>::run(shard, owner);
     }
   }
 
@@ -157,49 +162,90 @@ public:
     return count;
   }
 
-  std::size_t resident_bytes() { return heap_.resident_bytes(); }
+  std::size_t resident_bytes() { return services_.heap.resident_bytes(); }
 
 private:
+  using Home = Shard<H, Platform>;
   using Map = OwnerMap<Platform>;
   using Record = typename Map::Record;
   using Lookup = typename Map::Lookup;
-  using Detached = typename Map::Detached;
   using Hasty = HastyReader<Platform>;
   using Guard = typename SeqLock<Platform>::Guard;
   using Version = typename SeqLock<Platform>::Version;
-
-  /// The way back spares the hasty paths a register.
-  struct alignas(64) Home : Shard<Platform> {
-    Engine *engine = nullptr;
-  };
 
   /// Neighbours share a shard, so owners made together are found in one warm table, and threads
   /// that allocate from different regions seldom share a lock.
   static constexpr unsigned region_bits = 16;
 
   [[gnu::always_inline]] Home &shard_of(Word owner) {
-    Home *shard = &shards_[spread(owner >> region_bits, Platform::shard_bits)];
-    asm("" : "+r"(shard)); // Else the compiler keeps the base and the index alive as well.
-    return *shard;
+    // Else the compiler keeps the base and the index alive as well.
+    return *opaque(&shards_[spread(owner >> region_bits, Platform::shard_bits)]);
+  }
+
+  /// For a hasty lookup that found nothing among the ordinary entries.
+  [[gnu::always_inline]] static bool is_surely_absent(const Home &shard, Hasty &reader) {
+    return reader() && !shard.system.ever_used();
   }
 
   /// Locks, if a hasty lookup among the ordinary entries still tells the whole story.
-  [[gnu::always_inline]] static bool lock_after(Home &shard, Hasty &reader, bool found) {
-    return (found || (!shard.system.ever_used() && reader())) &&
-           shard.lock.try_lock(reader.version());
+  [[gnu::always_inline]] static bool lock_if_settled(Home &shard, const Hasty &reader) {
+    return reader.is_sure() && !shard.system.ever_used() && shard.lock.try_lock(reader.version());
+  }
+
+  // These two take over the lock.
+  [[gnu::noinline]] static Status add_owner(Home &shard, Word owner, Word key, Entry entry) {
+    const Change change = shard.ordinary.add_owner(owner, key, entry, shard.heap());
+    return finish_adding(shard, owner, entry, change);
+  }
+  [[gnu::noinline]] static Status add_key(Home &shard, typename Map::Bookmark record, Word key,
+                                          Entry entry) {
+    const Change change =
+        shard.ordinary.add_key(shard.ordinary.record_at(record), key, entry, shard.heap());
+    return finish_adding(shard, 0, entry, change);
+  }
+
+  [[gnu::always_inline]] static Status finish_adding(Home &shard, Word owner, Entry entry,
+                                                     Change change) {
+    shard.lock.unlock();
+    return finish(shard, owner, change == Change::out_of_memory ? entry : Entry{}, change);
   }
 
   /// What follows a change, with no lock held. `spare` is the old entry, or a new one not stored.
-  [[gnu::always_inline]] Status finish([[maybe_unused]] Word owner, Entry spare, Change change) {
+  [[gnu::always_inline]] static Status finish(Home &shard, [[maybe_unused]] Word owner, Entry spare,
+                                              Change change) {
     if (spare.holds_reference()) {
-      host_.release(spare.object());
+      shard.host().release(spare.object());
     }
     if constexpr (NoticingHost<H>) {
       if (change == Change::added_owner) {
-        host_.notice(undisguise(owner));
+        shard.host().notice(undisguise(owner));
       }
     }
     return change == Change::out_of_memory ? Status::out_of_memory : Status::ok;
+  }
+
+  [[gnu::noinline]] static Status put_carefully(Home &shard, Word owner, Word key, Entry entry) {
+    return change_locked(shard, owner, key, entry, false, always);
+  }
+
+  template <class Condition>
+  [[gnu::noinline]] static Status change_locked(Home &shard, Word owner, Word key, Entry entry,
+                                                bool is_system, Condition allowed) {
+    Change change = Change::made;
+    bool matched = true;
+    {
+      const Guard guard(shard.lock);
+      if constexpr (!std::is_same_v<const Condition, decltype(always)>) {
+        matched = allowed(shard.find(owner, key, locked));
+      }
+      if (matched && !entry.exists()) {
+        entry = shard.erase(owner, key);
+      } else if (matched) {
+        change = shard.put(owner, key, entry, is_system);
+      }
+    }
+    const Status status = finish(shard, owner, entry, change);
+    return matched ? status : Status::mismatch;
   }
 
   [[gnu::noinline]] static void *get_atomic(Home &shard, Word owner, Word key, Version version,
@@ -207,7 +253,7 @@ private:
     if (!shard.lock.try_lock(version)) [[unlikely]] {
       return get_locked(shard, owner, key);
     }
-    H &host = shard.engine->host_;
+    H &host = shard.host();
     {
       Guard guard(shard.lock, version);
       guard.keep_version();
@@ -228,7 +274,6 @@ private:
 
   /// For a get that met a writer. Waiting for the lock cannot starve as retrying could.
   [[gnu::noinline]] static void *get_locked(Home &shard, Word owner, Word key) {
-    H &host = shard.engine->host_;
     Entry entry;
     {
       Guard guard(shard.lock);
@@ -237,61 +282,17 @@ private:
       if (entry.kind != Kind::atomic) {
         return entry.object();
       }
-      host.retain(entry.object());
+      shard.host().retain(entry.object());
     }
-    host.autorelease(entry.object());
+    shard.host().autorelease(entry.object());
     return entry.object();
-  }
-
-  /// Whether there was a value left to release.
-  [[gnu::always_inline]] bool release_next(Detached &entries) {
-    void *value = entries.take(heap_);
-    if (value != nullptr) {
-      host_.release(value);
-    }
-    return value != nullptr;
-  }
-
-  struct Teardown {
-    Home &shard;
-    Word owner;
-    Detached ordinary{};
-    Detached system{};
-    Version detached_at = 0;
-
-    [[gnu::always_inline]] bool operator()() {
-      if (shard.engine->release_next(ordinary) || shard.engine->release_next(system)) {
-        return true;
-      }
-      // A release may have given the owner new entries, unless the shard is as it was left.
-      return !shard.lock.still_at(detached_at) && detach({}, 0);
-    }
-
-    /// `record`, if any, was found at `version`. False if there was nothing to detach.
-    [[gnu::noinline]] bool detach(Record record, Version version) {
-      const bool stands = record && shard.lock.try_lock(version);
-      const Guard guard(shard.lock, stands ? version : shard.lock.lock());
-      detached_at = guard.next_version();
-      record = stands ? record : shard.ordinary.record_of(owner, locked);
-      const Record system_record =
-          shard.system.ever_used() ? shard.system.record_of(owner, locked) : Record{};
-      ordinary = shard.ordinary.detach(record, shard.engine->heap_);
-      system = shard.system.detach(system_record, shard.engine->heap_);
-      return record || system_record;
-    }
-  };
-
-  [[gnu::noinline]] static void tear_down(Home &shard, Word owner, Record record, Version version) {
-    Teardown steps{shard, owner};
-    steps.detach(record, version);
-    run_to_end(steps);
   }
 
   static void clear(Home &shard, Map &map) {
     auto steps = [&, cursor = std::size_t{0}]() mutable {
       const bool has_owners = map.owner_count() != 0;
       if (has_owners) {
-        tear_down(shard, map.any_owner(cursor), {}, 0);
+        Teardown<H, Platform>::run(shard, map.any_owner(cursor));
       }
       return has_owners;
     };
@@ -300,17 +301,16 @@ private:
 
   static void set_all_locked(void *self, bool is_locked) {
     const auto set_locked = [is_locked](SeqLock<Platform> &lock) {
-      is_locked ? static_cast<void>(lock.lock()) : lock.unlock();
+      is_locked ? lock.lock() : lock.unlock();
     };
     for (Home &shard : static_cast<Engine *>(self)->shards_) {
       set_locked(shard.lock);
     }
-    static_cast<Engine *>(self)->heap_.for_each_lock(set_locked);
+    static_cast<Engine *>(self)->services_.heap.for_each_lock(set_locked);
   }
 
   std::array<Home, std::size_t{1} << Platform::shard_bits> shards_;
-  [[no_unique_address]] H host_;
-  Heap<Platform> heap_;
+  Services<H, Platform> services_;
   ForkGuard fork_guard_{this, set_all_locked};
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <assoc/dense/hash.hpp>
 #include <assoc/dense/page_pool.hpp>
 #include <assoc/dense/platform.hpp>
 #include <assoc/dense/seq_lock.hpp>
@@ -14,10 +15,15 @@ namespace assoc::dense {
 /// Memory for tables. Small blocks share a page (a slab); large ones are runs of pages.
 ///
 /// A reader whose table was freed under it reads nonsense, and then discards it. So every write to
-/// this memory is atomic. Nonsense may lead past the end of a small block, by at most a group,
-/// which the pool keeps readable.
+/// this memory is atomic.
 template <class Platform> class Heap {
 public:
+  /// The size of the block that `allocate` would give.
+  static std::size_t usable_bytes(std::size_t bytes) {
+    return bytes > block_sizes.back() ? pages_for(bytes) * page_bytes
+                                      : block_sizes[class_of(bytes)];
+  }
+
   /// Null if the system has no memory. The contents are unspecified.
   std::byte *allocate(std::size_t bytes) {
     if (bytes > block_sizes.back()) {
@@ -31,10 +37,10 @@ public:
       return nullptr;
     }
     Slab &slab = *open;
-    std::byte *block = slab.free;
+    std::byte *block = page_of(&slab) + slab.free - 1;
     Platform::store(slab.free, link_in(block));
     Platform::store(slab.live, slab.live + 1);
-    if (slab.free == nullptr) {
+    if (slab.free == 0) {
       unlink(open, slab);
     }
     return block;
@@ -45,15 +51,15 @@ public:
       pages_.free(block, pages_for(bytes));
       return;
     }
-    std::byte *page = block - (reinterpret_cast<Word>(block) % page_bytes);
+    std::byte *page = page_of(block);
     Slab &slab = footer_of(page);
     const Guard guard(slab.arena->lock);
     Slab *&open = slab.arena->open[class_of(bytes)];
-    if (slab.free == nullptr) {
+    if (slab.free == 0) {
       push_front(open, slab);
     }
     Platform::store(link_in(block), slab.free);
-    Platform::store(slab.free, block);
+    Platform::store(slab.free, block - page + 1);
     Platform::store(slab.live, slab.live - 1);
     // The last open slab stays, so that one short-lived owner does not go to the pool each time.
     if (slab.live == 0 && (open != &slab || slab.next != nullptr)) {
@@ -80,13 +86,12 @@ private:
     Arena *arena;
     Slab *previous;
     Slab *next;
-    std::byte *free; // Each free block starts with the address of the next.
-    std::size_t live;
+    std::uint32_t free; // A block's offset plus one, or zero. Each free block starts with the next.
+    std::uint32_t live;
   };
 
-  /// The sizes of the smallest tables, then a quarter, a third and a half of a slab.
-  static constexpr std::array<std::uint16_t, 8> block_sizes{96,  128,  288,  416,
-                                                            584, 1008, 1352, 2024};
+  /// Each fills a slab with little left over, and the smallest tables fit them.
+  static constexpr std::array<std::uint16_t, 6> block_sizes{288, 448, 808, 1016, 1352, 2032};
 
   /// Threads mostly use different arenas, and so different locks.
   struct alignas(64) Arena {
@@ -104,7 +109,12 @@ private:
     return size_class;
   }
 
-  static std::byte *&link_in(std::byte *block) { return *reinterpret_cast<std::byte **>(block); }
+  static std::uint32_t &link_in(std::byte *block) {
+    return *reinterpret_cast<std::uint32_t *>(block);
+  }
+  static std::byte *page_of(void *address) {
+    return static_cast<std::byte *>(address) - (reinterpret_cast<Word>(address) % page_bytes);
+  }
   static Slab &footer_of(std::byte *page) {
     return *reinterpret_cast<Slab *>(page + page_bytes - sizeof(Slab));
   }
@@ -114,10 +124,10 @@ private:
     if (page == nullptr) {
       return nullptr;
     }
-    std::byte *free = nullptr;
+    std::uint32_t free = 0;
     for (std::size_t index = (page_bytes - sizeof(Slab)) / block_size; index-- > 0;) {
       Platform::store(link_in(page + (index * block_size)), free);
-      free = page + (index * block_size);
+      free = (index * block_size) + 1;
     }
     Slab &slab = footer_of(page);
     Platform::store(slab.arena, &arena);

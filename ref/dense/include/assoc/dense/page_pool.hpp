@@ -114,8 +114,7 @@ private:
     const std::size_t unit_pages = unit_pages_for(pages);
     const std::size_t units = unit_pages == 1 ? chunk_units - 1 : 1;
     const std::size_t bytes = (1 + (units * unit_pages)) * page_bytes;
-    // The extra page is never written. It keeps a stale read past the last block in bounds.
-    void *memory = Platform::allocate(bytes + page_bytes, chunk_bytes);
+    void *memory = Platform::allocate(bytes, chunk_bytes);
     if (memory == nullptr) {
       return nullptr;
     }

@@ -1,8 +1,9 @@
-// All that the store asks of the machine. Tests swap it to control schedules and to fail
-// allocations.
+// All that the store asks of the machine. Tests swap it to control schedules, to fail
+// allocations and to make hashes collide.
 #pragma once
 
-#include <assoc/dense/tags.hpp>
+#include <assoc/dense/compare.hpp>
+#include <assoc/dense/hash.hpp>
 
 #include <atomic>
 #include <chrono>
@@ -20,14 +21,21 @@ namespace assoc::dense {
 
 using Word = std::uintptr_t;
 
+/// Hides a value from the optimiser, where what it would do with that knowledge is slower.
+template <class T> [[gnu::always_inline]] inline T opaque(T value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
 struct NativePlatform {
   static constexpr unsigned shard_bits = 10;
   static constexpr unsigned arena_bits = 3;
 
+  using Hashes = dense::Hashes;
 #ifdef __SSE2__
-  using Tags = Sse2Tags;
+  using Compare = Sse2Compare;
 #else
-  using Tags = PortableTags<NativePlatform>;
+  using Compare = PortableCompare<NativePlatform>;
 #endif
 
   template <std::memory_order Order = std::memory_order_relaxed, class T>
@@ -98,10 +106,5 @@ private:
 #endif
   }
 };
-
-/// The top `bits` bits of a multiplicative hash, unrelated to the one that tables use.
-constexpr std::size_t spread(std::uint64_t number, unsigned bits) {
-  return bits == 0 ? 0 : static_cast<std::size_t>((number * 0xd1342543de82ef95) >> (64 - bits));
-}
 
 } // namespace assoc::dense

@@ -1,7 +1,7 @@
 // What each policy asks of the store.
 #pragma once
 
-#include <assoc/dense/owner_map.hpp>
+#include <assoc/dense/entry.hpp>
 #include <assoc/policy.hpp>
 
 namespace assoc::dense {
@@ -24,7 +24,7 @@ constexpr bool is_known(Policy policy) {
 // bit 8 in the atomic ones.
 constexpr bool copies(Policy policy) { return (Word(policy) & 2) != 0; }
 constexpr Kind kind_of(Policy policy) {
-  return static_cast<Kind>((Word(policy) & 1) + ((Word(policy) >> 8) & 1));
+  return static_cast<Kind>(Word(Kind::assigned) + (Word(policy) & 1) + ((Word(policy) >> 8) & 1));
 }
 
 } // namespace assoc::dense

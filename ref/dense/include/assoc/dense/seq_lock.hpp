@@ -23,7 +23,6 @@ public:
 
     /// Promises that the holder writes nothing, so that reads under way stay valid.
     void keep_version() { next_ -= 2; }
-    [[nodiscard]] Version next_version() const { return next_; }
 
   private:
     SeqLock &lock_;
@@ -56,8 +55,12 @@ public:
     return try_lock(version) ? version : wait_and_lock();
   }
 
-  /// Unlocks for a holder that did not keep the version that lock gave.
-  void unlock() { unlock(Platform::load(word_) + 1); }
+  /// Unlocks for a holder that did not keep the version that lock gave. Gives the new one.
+  Version unlock() {
+    const Version next = Platform::load(word_) + 1;
+    unlock(next);
+    return next;
+  }
 
 private:
   void unlock(Version next) { Platform::template store<std::memory_order_release>(word_, next); }

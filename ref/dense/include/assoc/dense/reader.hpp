@@ -2,7 +2,6 @@
 // far belongs to one state.
 #pragma once
 
-#include <assoc/dense/platform.hpp>
 #include <assoc/dense/seq_lock.hpp>
 
 namespace assoc::dense {
@@ -10,14 +9,12 @@ namespace assoc::dense {
 /// For the holder of the lock.
 struct LockedReader {
   bool operator()() const { return true; }
-  template <class Table> [[gnu::always_inline]] static auto find(const Table &table, Word id) {
-    return table.find(id);
-  }
+  static bool probes_on() { return true; }
 };
 inline constexpr LockedReader locked;
 
 /// Takes no lock, and writes nothing.
-template <class Platform> class Reader : public LockedReader {
+template <class Platform> class Reader {
 public:
   explicit Reader(const SeqLock<Platform> &lock) : lock_(lock), version_(lock.begin_read()) {}
 
@@ -28,6 +25,10 @@ public:
     }
     return valid_;
   }
+  /// Asked before each probe after the first, since a table that is changing may have no end.
+  [[gnu::always_inline]] bool probes_on() { return (*this)(); }
+  /// Whether every answer so far was yes.
+  [[nodiscard]] bool is_sure() const { return valid_; }
   [[nodiscard]] auto version() const { return version_; }
 
 protected:
@@ -39,16 +40,14 @@ private:
   bool valid_ = true;
 };
 
-/// The same, but it gives up rather than probe further.
+/// The same, but it gives up rather than probe on. With no loop, a lookup needs few registers.
 template <class Platform> class HastyReader : public Reader<Platform> {
 public:
   using Reader<Platform>::Reader;
 
-  template <class Table> [[gnu::always_inline]] auto find(const Table &table, Word id) {
-    return table.find(id, [&] {
-      this->give_up();
-      return typename Table::Place{};
-    });
+  bool probes_on() {
+    this->give_up();
+    return false;
   }
 };
 

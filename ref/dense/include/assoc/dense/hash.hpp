@@ -1,0 +1,45 @@
+// The factors were picked by simulation, for few collisions at every common spacing of addresses.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace assoc::dense {
+
+/// Picks one of 2^bits, evenly for consecutive numbers.
+constexpr std::size_t spread(std::uint64_t number, unsigned bits) {
+  return bits == 0 ? 0 : (static_cast<std::uint32_t>(number) * 0x61c88647U) >> (32 - bits);
+}
+
+/// Where a search goes from a passed group. Each probe lands afresh, so no pattern or order of ids
+/// builds a pile, and in time the probes reach every group.
+constexpr std::uint64_t next_probe(std::uint64_t probe) { return (probe * 0xd1342543de82ef95) + 1; }
+
+struct OwnerHash {
+  std::size_t home; // An offset in bytes.
+  std::size_t byte; // For the tag.
+};
+
+struct Hashes {
+  /// The address times a fraction: the product's whole part, and the start of its fraction.
+  /// Neighbours get neighbouring homes, so a walk through the heap is a walk through the table. No
+  /// three bits in a row of the factor are alike, which keeps power-of-two strides apart.
+  static OwnerHash of_owner(std::uintptr_t owner) {
+    constexpr unsigned bits = 8 * sizeof(owner);
+#ifdef __SIZEOF_INT128__
+    using Product = __uint128_t;
+#else
+    using Product = std::uint64_t;
+#endif
+    const Product product = Product{owner} * (std::uint64_t{0xd9592cd65a6d9b36} >> (64 - bits));
+    return {static_cast<std::size_t>(product >> bits),
+            static_cast<std::size_t>(product) >> (bits - 8)};
+  }
+
+  /// Keys may be adjacent bytes. The top byte is for the tag, and those below it pick the group.
+  static std::uint64_t of_key(std::uintptr_t key) {
+    return key * std::uint64_t{0x130d84f91bf14b09};
+  }
+};
+
+} // namespace assoc::dense
