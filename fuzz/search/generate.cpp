@@ -2,6 +2,8 @@
 // own random subset of the motifs and policies, since leaving features out lets the rest go deep.
 #include "generate.hpp"
 
+#include "generate_bulk.hpp"
+
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -282,54 +284,22 @@ private:
     }
   }
 
-  void repeat(std::uint32_t rounds, std::initializer_list<Command> body) {
-    add({.op = Op::repeat, .number = rounds});
-    trace_.commands.insert(trace_.commands.end(), body);
-    add(Op::end);
+  Bulk bulk(Focus focus) {
+    const Name value = any_value();
+    return {trace_.commands,
+            random_,
+            {.op = Op::set,
+             .object = focus.owner,
+             .value = value,
+             .key = focus.key,
+             .number = any_policy()}};
   }
 
-  std::uint32_t many() { return random_.between(3, random_.one_in(4) ? 150 : 24); }
-
-  /// Grows an owner's table, churns it, and shrinks it.
   void many_keys(Focus focus) {
-    const auto set = [&](Key key, Name value) {
-      return Command{.op = Op::set,
-                     .object = focus.owner,
-                     .value = value,
-                     .key = key,
-                     .number = value == nil ? 0 : any_policy()};
-    };
-    const Key kept{Key::Kind::per_round, next_key_++};
-    const Key churned{Key::Kind::per_round, next_key_++};
-    const Name value = any_value();
-    const std::uint32_t rounds = many();
-    repeat(rounds, {set(kept, value)});
-    if (random_.one_in(2)) {
-      const std::uint32_t churns = 4 * many();
-      random_.one_in(2) ? repeat(churns, {set(churned, value), set(churned, nil)})
-                        : repeat(rounds, {set(kept, nil), set(churned, value)});
-    }
-    if (random_.one_in(2)) {
-      repeat(random_.between(rounds / 2, rounds), {set(kept, nil)});
-    }
-    repeat(rounds, {{.op = Op::get, .object = focus.owner, .key = kept},
-                    {.op = Op::get, .object = focus.owner, .key = churned}});
+    random_.one_in(4) ? bulk(focus).scattered_keys()
+                      : bulk(focus).many_keys(std::exchange(next_key_, next_key_ + 2));
   }
-
-  /// The same for the table of owners.
-  void crowd(Focus focus) {
-    const Name value = any_value();
-    const Name member = make();
-    Command set{
-        .op = Op::set, .object = member, .value = value, .key = focus.key, .number = any_policy()};
-    repeat(many(), {{.op = Op::make, .object = member},
-                    set,
-                    {.op = Op::get, .object = member, .key = focus.key}});
-    if (random_.one_in(2)) {
-      repeat(many(),
-             {{.op = Op::make, .object = member}, set, {.op = Op::release, .object = member}});
-    }
-  }
+  void crowd(Focus focus) { bulk({make(), focus.key}).crowd(next_key_++); }
 
   void reclass(Focus focus) {
     add({.op = Op::reclass,

@@ -26,7 +26,7 @@ TEST(Generator, GivesTheSameTraceForASeedEverywhere) {
     }
   }
   // This changes with the generator, and must be the same under each compiler.
-  EXPECT_EQ(digest, 6297553510239988743U);
+  EXPECT_EQ(digest, 7183830148408625908U);
 }
 
 TEST(Generator, ReachesEveryRuleAndEveryPortPasses) {
