@@ -13,6 +13,12 @@ Enumeration::Enumeration(std::size_t depth, Capabilities capabilities)
 }
 
 void Enumeration::add_step(Node &node, State state, const Command &command) {
+  // A command that names a freed object is skipped, so a shorter trace does the same.
+  if ((state.released & ~state.stored & ((1U << command.object) | (1U << command.value))) != 0) {
+    return;
+  }
+  state.stored |=
+      command.op == Op::set && command.number != policy::assign ? 1U << command.value : 0U;
   state.objects =
       static_cast<std::uint8_t>(std::max({Name{state.objects}, command.object, command.value}));
   state.keys = static_cast<std::uint8_t>(
@@ -20,6 +26,8 @@ void Enumeration::add_step(Node &node, State state, const Command &command) {
   state.left -= command.op == Op::end ? 0 : 1;
   state.open += int{command.op == Op::on} - int{command.op == Op::end};
   state.in_empty_hook = command.op == Op::on;
+  state.has_nested_hook |= state.open > 1;
+  state.has_made_a_call |= state.open == 0 && command.op != Op::end;
   // A release in a hook may never run, so only one outside rules out another.
   state.released |= command.op == Op::release && state.open == 0 ? 1U << command.object : 0U;
   if (const Node &next = node_for(state); next.traces > 0) {
@@ -33,9 +41,13 @@ void Enumeration::add_steps(Node &node, State state, Name object) {
     add_step(node, state, {.op = Op::release, .object = object});
   }
   add_step(node, state, {.op = Op::remove, .object = object});
-  add_step(node, state, {.op = Op::on, .hook = Callback::dying, .object = object});
-  if (capabilities_.has(Capability::destructors)) {
-    add_step(node, state, {.op = Op::on, .hook = Callback::destruct, .object = object});
+  // A hook armed after a call does the same if it is armed first, or is never run. That fails only
+  // if another hook may have armed one ahead of it.
+  if (state.open > 0 || !state.has_made_a_call || state.has_nested_hook) {
+    add_step(node, state, {.op = Op::on, .hook = Callback::dying, .object = object});
+    if (capabilities_.has(Capability::destructors)) {
+      add_step(node, state, {.op = Op::on, .hook = Callback::destruct, .object = object});
+    }
   }
   const Name values = std::min<Name>(std::max<Name>(state.objects, object) + 1, most_objects);
   for (std::uint8_t number = 0; number <= state.keys && number < most_keys; ++number) {

@@ -15,8 +15,8 @@ namespace assoc {
 /// shortest. docs/assurance.md lists the commands.
 ///
 /// The objects' `new` lines are free, and so are closing braces. Traces that differ only by a
-/// renaming are counted once: objects and keys are always met in order. Any object can be an owner
-/// or a value.
+/// renaming are counted once: objects and keys are always met in order. So are traces that make the
+/// same calls as another. Any object can be an owner or a value.
 class Enumeration {
 public:
   static constexpr std::size_t most_depth = 9;
@@ -36,8 +36,11 @@ private:
     std::uint8_t objects = 0;
     std::uint8_t keys = 0;
     std::uint8_t released = 0; // A bit for each object whose one reference the trace has let go.
+    std::uint8_t stored = 0;   // A bit for each that an entry may hold.
     std::uint8_t open = 0;     // Hooks not yet closed.
     bool in_empty_hook = false;
+    bool has_nested_hook = false;
+    bool has_made_a_call = false; // Outside any hook.
     auto operator<=>(const State &) const = default;
   };
   struct Node;

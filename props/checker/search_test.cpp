@@ -109,7 +109,11 @@ TEST(Enumeration, GivesEachShortTraceOnceUpToRenaming) {
   }
   EXPECT_EQ(texts.size(), three.size());
   const std::string objects = "new x1\nnew x2\nnew x3\n";
-  EXPECT_TRUE(texts.contains(objects + "set x1 k1 x2 retain\non dealloc x2 {\n  get x1 k2\n}\n"));
+  EXPECT_TRUE(texts.contains(objects + "on dealloc x1 {\n  get x2 k1\n}\nset x2 k2 x1 retain\n"));
+  EXPECT_FALSE(texts.contains(objects + "set x1 k1 x2 retain\non dealloc x2 {\n  get x1 k2\n}\n"));
+  EXPECT_TRUE(texts.contains(objects + "set x1 k1 x2 retain\nrelease x2\nget x2 k1\n"));
+  EXPECT_FALSE(texts.contains(objects + "set x1 k1 x2 assign\nrelease x2\nget x2 k1\n"));
+  EXPECT_TRUE(texts.contains(objects + "set x1 k1 x2 assign\nrelease x2\nget x1 k1\n"));
   EXPECT_TRUE(
       texts.contains(objects + "on dealloc x1 {\n  on destruct x2 {\n    release x3\n  }\n}\n"));
   EXPECT_FALSE(texts.contains(objects + "set x2 k1 x1 retain\n"));
