@@ -236,8 +236,11 @@ private:
   void raw_policy(Focus focus) {
     constexpr std::array<std::uint64_t, 8> unknown{2,     5,     0x100, 0x101,
                                                    0x200, 0x300, 0x302, 0x20001};
-    const Name value = random_.one_in(5) ? nil : any_value();
-    store(Op::set, focus, value, random_.pick(unknown));
+    const Op op = random_.pick(std::array{Op::set, Op::set,
+                                          has(Capability::compare_and_set) ? Op::cas : Op::set,
+                                          has(Capability::get_or_create) ? Op::create : Op::set});
+    const Name value = op != Op::create && random_.one_in(5) ? nil : any_value();
+    store(op, focus, value, random_.pick(unknown));
   }
 
   void nil_owner(Focus focus) {

@@ -26,7 +26,7 @@ TEST(Generator, GivesTheSameTraceForASeedEverywhere) {
     }
   }
   // This changes with the generator, and must be the same under each compiler.
-  EXPECT_EQ(digest, 7183830148408625908U);
+  EXPECT_EQ(digest, 10354504273599041268U);
 }
 
 TEST(Generator, ReachesEveryRuleAndEveryPortPasses) {

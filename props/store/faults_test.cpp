@@ -106,6 +106,23 @@ TEST(Faults, EachAllocationMayFail) {
   EXPECT_GT(allocations, 10);
 }
 
+TEST(Faults, AnOwnerKeepsItsKeysIfItCannotGrow) { // FAULT-1
+  for (std::uintptr_t neighbours = 0; neighbours < 40; ++neighbours) {
+    for (const std::uintptr_t keys : {1, 4, 14}) {
+      FailingHeap::allocations_left = 1000;
+      Thing value;
+      Store<CountingHost, dense::FailingPlatform> store;
+      for (std::uintptr_t index = 0; index < keys + neighbours; ++index) {
+        store.set(owner(index < keys ? 0 : index), address(index), &value, Policy::retain);
+      }
+      FailingHeap::allocations_left = static_cast<long>(neighbours % 2);
+      const bool stored = store.set(owner(0), address(99), &value, Policy::retain) == Status::ok;
+      EXPECT_EQ(store.keys(owner(0), {}), keys + stored);
+      EXPECT_EQ(value.references, 1 + keys + neighbours + stored);
+    }
+  }
+}
+
 struct ScarcePlatform : dense::NativePlatform {
   static inline int chunks_left = 0;
   static void *allocate(std::size_t bytes, std::size_t alignment) {

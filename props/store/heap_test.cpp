@@ -2,9 +2,13 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 #include <random>
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): ASan's own hook.
+extern "C" const char *__asan_default_options() { return "allocator_may_return_null=1"; }
 
 namespace assoc::dense {
 namespace {
@@ -39,6 +43,19 @@ TEST(Heap, BlocksNeverOverlapAndAllComeBack) {
     free_one();
   }
   EXPECT_LT(heap.resident_bytes(), 400'000U);
+}
+
+TEST(Platform, DiscardsOnlyWholePages) {
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  auto *memory = static_cast<std::byte *>(NativePlatform::allocate(2 * page, page));
+  std::memset(memory, 1, 2 * page);
+  NativePlatform::discard(memory + 1, (2 * page) - 2);
+  EXPECT_EQ(std::count(memory, memory + (2 * page), std::byte{1}), 2 * page);
+  NativePlatform::deallocate(memory);
+}
+
+TEST(Platform, GivesNullWhenTheSystemRefuses) {
+  EXPECT_EQ(NativePlatform::allocate(SIZE_MAX - page_bytes, page_bytes), nullptr);
 }
 
 TEST(Heap, FreedMemoryStaysReadable) {

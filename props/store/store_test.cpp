@@ -25,6 +25,17 @@ TEST(Store, SetNilLeavesNoRecord) {
   EXPECT_EQ(store.owner_count(), 0U);
 }
 
+TEST(Store, ACompareSeesEntriesOfBothKinds) { // EXTRA-1, SYSTEM-1
+  Thing value;
+  TestStore store;
+  for (const Policy policy : {Policy::retain, as_system(Policy::retain)}) {
+    EXPECT_EQ(store.compare_and_set(owner(0), nullptr, nullptr, &value, policy), Status::ok);
+    EXPECT_EQ(store.compare_and_set(owner(0), nullptr, nullptr, &value, policy), Status::mismatch);
+    EXPECT_EQ(store.compare_and_set(owner(0), nullptr, &value, nullptr, policy), Status::ok);
+  }
+  EXPECT_EQ(value.references, 1);
+}
+
 TEST(Store, MemoryComesBack) { // MEMORY-1
   Thing value;
   TestStore store;

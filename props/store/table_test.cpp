@@ -66,6 +66,40 @@ TEST(OwnerTable, CountsATombstoneAsLoadUntilItIsReused) {
   EXPECT_EQ(table.spare_lanes(), spare);
 }
 
+TEST(KeyTable, RefusesASizeThatItsCountsCannotHold) {
+  Heap<NativePlatform> heap;
+  EXPECT_FALSE(KeyTable<NativePlatform>::make((1U << 30) + 1, heap));
+}
+
+/// Says yes only so many times, as if a writer had then come.
+struct InterruptedReader {
+  int answers_left;
+  bool operator()() { return answers_left-- > 0; }
+  bool probes_on() { return (*this)(); }
+};
+
+TEST(Tables, StopAtOnceWhenTheReaderSaysNo) { // THREAD-4
+  Heap<Colliding<NativePlatform>> heap;
+  OwnerMap<Colliding<NativePlatform>> map;
+  constexpr Word last = 4 * 19;
+  for (Word id = 0; id <= last; id += 4) {
+    map.add_owner(id, 1, some_entry, heap);
+  }
+  for (Word id = 0; id <= last; id += 4) {
+    map.add_key(map.record_of(last, locked), id, some_entry, heap);
+  }
+  int answers = 0;
+  for (;; ++answers) {
+    InterruptedReader reader{answers};
+    if (map.find(last, last, reader).entry.exists()) {
+      EXPECT_EQ(reader.answers_left, 0);
+      break;
+    }
+    EXPECT_GE(reader.answers_left, -2); // After a record, it may be asked whether to probe on.
+  }
+  EXPECT_GT(answers, 30);
+}
+
 TEST(Tables, StaySmallUnderChurn) { // MEMORY-1
   const auto scattered = [](Word index) { return index * index * 0x2545F491; };
   for (const bool of_keys : {false, true}) {

@@ -8,7 +8,8 @@ namespace assoc::dense {
 
 /// Picks one of 2^bits, evenly for consecutive numbers.
 constexpr std::size_t spread(std::uint64_t number, unsigned bits) {
-  return bits == 0 ? 0 : (static_cast<std::uint32_t>(number) * 0x61c88647U) >> (32 - bits);
+  const std::uint64_t fraction = static_cast<std::uint32_t>(number * 0x61c88647U);
+  return static_cast<std::size_t>(fraction >> (32 - bits));
 }
 
 /// Where a search goes from a passed group. Each probe lands afresh, so no pattern or order of ids

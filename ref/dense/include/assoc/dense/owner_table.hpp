@@ -265,6 +265,7 @@ private:
     const std::uint64_t wanted =
         (first_place() + (words * std::uint64_t{3} / 2) + length_of(Kind::list)) * sizeof(Word);
     const std::size_t bytes = Heap<Platform>::usable_bytes(static_cast<std::size_t>(wanted));
+    // Not covered: a block past the limit, which takes 2.7 GB of records in one shard.
     block_ = reinterpret_cast<Word *>(wanted > most_bytes ? nullptr : heap.allocate(bytes));
     if (block_ == nullptr) {
       return false;

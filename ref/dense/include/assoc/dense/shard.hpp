@@ -28,7 +28,10 @@ template <class H, class Platform> struct alignas(64) Shard {
 
   template <class Reader> [[nodiscard]] Entry find(Word owner, Word key, Reader &reader) const {
     const Entry entry = ordinary.find(owner, key, reader).entry;
-    return entry.exists() || !system.ever_used() ? entry : system.find(owner, key, reader).entry;
+    if (entry.exists() || !system.ever_used()) {
+      return entry;
+    }
+    return system.find(owner, key, reader).entry;
   }
 
   /// Stores `entry`, and leaves in it the one that it replaced, if any.
