@@ -15,7 +15,7 @@ int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape)
     Class *large = define_class({.name = "Owner", .members = {.ivars = {{"a"}, {"b"}, {"c"}}}});
     Id owner = make(large).detach();
     set_associated(owner, nullptr, make(find_class("Object")), assoc::Policy::retain);
-    set_weak_associated(owner, &kept_owner, owner);
+    set_weak_associated(owner, owner, owner); // As its own key, too.
     kept_owner = leak ? nullptr : owner;
   }).join();
 }

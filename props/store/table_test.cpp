@@ -52,7 +52,8 @@ TEST(OwnerTable, CountsATombstoneAsLoadUntilItIsReused) {
   Heap<Colliding<NativePlatform>> heap;
   OwnerTable<Colliding<NativePlatform>> table;
   const auto add = [&](Word owner) {
-    ASSERT_TRUE(table.has_room_for(Kind::held) || table.rebuild(heap));
+    ASSERT_TRUE((table.spare_lanes() != 0 && table.has_room_for(Kind::held)) ||
+                table.rebuild(heap));
     table.add(owner, Kind::held);
   };
   for (Word owner = 0; owner < 13; ++owner) {
@@ -142,6 +143,30 @@ TEST(KeyTable, TakesKeysInAnotherTablesOrderInLinearTime) { // KEY-2
   CountingPlatform::Compare::looks = 0;
   Map::for_each_entry(source.record_of(0, locked), [&](Word key, Entry) { add(copy, key); });
   EXPECT_LT(CountingPlatform::Compare::looks, 12 * size);
+}
+
+TEST(Tables, TakeIdsAtAnyStrideInFewProbes) { // KEY-2
+  Heap<CountingPlatform> heap;
+  constexpr Word size = 250;
+  for (unsigned shift = 0; shift <= (8 * sizeof(Word)) - 8; ++shift) {
+    OwnerMap<CountingPlatform> map;
+    for (Word id = 0; id < size; ++id) {
+      map.add_owner(id << shift, ~Word{0}, some_entry, heap);
+      map.add_key(map.record_of(0, locked), id << shift, some_entry, heap);
+    }
+    CountingPlatform::Compare::looks = 0;
+    for (Word id = 0; id < size; ++id) {
+      ASSERT_TRUE(map.record_of(id << shift, locked));
+      ASSERT_TRUE(map.find(0, id << shift, locked).entry.exists());
+    }
+    EXPECT_LT(CountingPlatform::Compare::looks, 8 * size) << shift;
+  }
+}
+
+TEST(TagRow, GivesNoLanePastItsWidthWhateverItHolds) { // THREAD-4
+  SixteenBytes stale{};
+  stale.fill(0x55);
+  EXPECT_EQ((std::bit_cast<TagRow<NativePlatform, 12>>(stale).candidates(0x55)), 0xfffU);
 }
 
 RC_GTEST_PROP(Compare, EachWayGivesTheBytesThatMatch, ()) {

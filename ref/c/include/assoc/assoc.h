@@ -23,7 +23,7 @@ typedef struct assoc_store assoc_store;
 
 /* Zero it, and then fill in what you have. No callback is given a null object.
  *
- * `retain` may run under a lock, so it must not call the store. The others may. */
+ * `retain` may run under a lock, so it must not call the store or throw. The others may. */
 typedef struct assoc_host {
   void *context;
   void (*retain)(void *context, void *object);

@@ -7,7 +7,7 @@ namespace assoc {
 /// The object system that a Store serves. No function is ever given null.
 ///
 /// `copy` returns a reference that the caller owns, or null. `retain` may run under a lock, so it
-/// must not call the store. Everything else runs with no lock held, and may call in or throw.
+/// must not call the store or throw. Everything else runs with no lock held, and may do either.
 template <class H>
 concept Host = requires(H &host, void *object) {
   host.retain(object);

@@ -39,17 +39,17 @@ public:
 
   /// Gives the key a value or, with null, erases it.
   [[gnu::always_inline]] Status set(void *owner, const void *key, void *value, Policy policy) {
-    // The commonest policy gets a copy of the code that has no tests of the policy left in it.
     if (value == nullptr) {
       return set_nil(owner, key, policy);
     }
+    // The commonest policy gets a copy of the code that has no tests of the policy left in it.
     return policy == Policy::retain_nonatomic ? set_retained(owner, key, value)
                                               : set_any(owner, key, value, policy);
   }
 
   /// Null if the key has no value.
   [[gnu::always_inline]] void *get(const void *owner, const void *key) {
-    return engine_.get(dense::disguise(owner), word(key));
+    return engine_.get(dense::disguise(owner), dense::disguise(key));
   }
 
   /// Erases all of an owner's entries but the system ones.
@@ -73,7 +73,8 @@ public:
       return status;
     }
     const auto entry = value == nullptr ? Entry{} : acquire(owner, value, policy);
-    return engine_.change_if(dense::disguise(owner), word(key), entry, dense::is_system(policy),
+    return engine_.change_if(dense::disguise(owner), dense::disguise(key), entry,
+                             dense::is_system(policy),
                              [&](Entry current) { return current.object() == expected; });
   }
 
@@ -102,7 +103,7 @@ public:
     std::size_t count = 0;
     engine_.for_each_entry(dense::disguise(owner), [&](dense::Word key, Entry entry) {
       if (entry.value != 0 && count++ < out.size()) {
-        out[count - 1] = reinterpret_cast<const void *>(key);
+        out[count - 1] = dense::undisguise(key);
       }
     });
     return count;
@@ -141,7 +142,8 @@ private:
 
   [[gnu::noinline]] Status set_nil(void *owner, const void *key, Policy policy) {
     const Status status = refusal(owner, false, policy);
-    return status == Status::ok ? engine_.erase(dense::disguise(owner), word(key)) : status;
+    return status == Status::ok ? engine_.erase(dense::disguise(owner), dense::disguise(key))
+                                : status;
   }
   [[gnu::noinline]] Status set_retained(void *owner, const void *key, void *value) {
     return set_value(owner, key, value, Policy::retain_nonatomic);
@@ -157,9 +159,10 @@ private:
     }
     const Entry entry = acquire(owner, value, policy);
     if (dense::is_system(policy)) [[unlikely]] {
-      return engine_.change_if(dense::disguise(owner), word(key), entry, true, Engine::always);
+      return engine_.change_if(dense::disguise(owner), dense::disguise(key), entry, true,
+                               Engine::always);
     }
-    return engine_.put(dense::disguise(owner), word(key), entry);
+    return engine_.put(dense::disguise(owner), dense::disguise(key), entry);
   }
 
   [[gnu::always_inline]] Status refusal(void *owner, bool has_value, Policy policy) {
@@ -205,8 +208,8 @@ private:
     Status status = Status::ok;
     const auto compete = [&] {
       const Entry own = acquire(owner, made, policy);
-      status = engine_.change_if(dense::disguise(owner), word(key), own, dense::is_system(policy),
-                                 [&](Entry current) {
+      status = engine_.change_if(dense::disguise(owner), dense::disguise(key), own,
+                                 dense::is_system(policy), [&](Entry current) {
                                    winner = current.value != 0 ? current : own;
                                    if (winner.kind == Kind::atomic) {
                                      host().retain(winner.object());

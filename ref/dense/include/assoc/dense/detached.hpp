@@ -58,7 +58,7 @@ private:
     return nullptr;
   }
 
-  /// Values and then zeros; or else zero, a table's address and size, and the next index.
+  /// Values and then zeros; or else zero, a table's address and group count, and the next index.
   std::array<Word, KeyList<Platform>::width> words_{};
 };
 

@@ -23,11 +23,12 @@
 
 namespace assoc::dense {
 
-/// To a leak checker, a disguised address does not look like a pointer to the owner.
-inline Word disguise(const void *owner) { return ~reinterpret_cast<Word>(owner); }
-inline void *undisguise(Word owner) { return reinterpret_cast<void *>(~owner); }
+/// To a leak checker, a disguised address does not look like a pointer, and so keeps nothing
+/// reachable.
+inline Word disguise(const void *address) { return ~reinterpret_cast<Word>(address); }
+inline void *undisguise(Word address) { return reinterpret_cast<void *>(~address); }
 
-/// Owners are disguised. An Entry that is passed in brings its reference with it.
+/// Owners and keys are disguised. An Entry that is passed in brings its reference with it.
 template <Host H, class Platform> class Engine {
 public:
   explicit Engine(H host) : services_{std::forward<H>(host)} {
@@ -76,7 +77,7 @@ public:
     Hasty reader(shard.lock);
     const auto found = [&](const Lookup &old) __attribute__((always_inline)) {
       if (!shard.lock.try_lock(reader.version())) [[unlikely]] {
-        return put_carefully(shard, owner, key, entry);
+        return change_carefully(shard, owner, key, entry);
       }
       {
         const Guard guard(shard.lock, reader.version());
@@ -86,7 +87,7 @@ public:
     };
     const auto absent = [&](Record record) __attribute__((always_inline)) {
       if (!lock_if_settled(shard, reader)) [[unlikely]] {
-        return put_carefully(shard, owner, key, entry);
+        return change_carefully(shard, owner, key, entry);
       }
       return record ? add_key(shard, record.bookmark(), key, entry)
                     : add_owner(shard, owner, key, entry);
@@ -99,7 +100,7 @@ public:
     Hasty reader(shard.lock);
     const auto found = [&](const Lookup &old) __attribute__((always_inline)) {
       if (!shard.lock.try_lock(reader.version())) [[unlikely]] {
-        return put_carefully(shard, owner, key, {});
+        return change_carefully(shard, owner, key, {});
       }
       {
         const Guard guard(shard.lock, reader.version());
@@ -108,7 +109,7 @@ public:
       return finish(shard, owner, old.entry, Change::made);
     };
     const auto absent = [&](Record /*record*/) __attribute__((always_inline)) {
-      return is_surely_absent(shard, reader) ? Status::ok : put_carefully(shard, owner, key, {});
+      return is_surely_absent(shard, reader) ? Status::ok : change_carefully(shard, owner, key, {});
     };
     return shard.ordinary.find(owner, key, reader, found, absent);
   }
@@ -156,7 +157,8 @@ public:
   std::size_t owner_count() {
     std::size_t count = 0;
     for (Home &shard : shards_) {
-      const Guard guard(shard.lock);
+      Guard guard(shard.lock);
+      guard.keep_version();
       count += shard.ordinary.owner_count() + shard.system.owner_count();
     }
     return count;
@@ -224,7 +226,7 @@ private:
     return change == Change::out_of_memory ? Status::out_of_memory : Status::ok;
   }
 
-  [[gnu::noinline]] static Status put_carefully(Home &shard, Word owner, Word key, Entry entry) {
+  [[gnu::noinline]] static Status change_carefully(Home &shard, Word owner, Word key, Entry entry) {
     return change_locked(shard, owner, key, entry, false, always);
   }
 

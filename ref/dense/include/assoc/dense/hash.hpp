@@ -12,9 +12,17 @@ constexpr std::size_t spread(std::uint64_t number, unsigned bits) {
   return static_cast<std::size_t>(fraction >> (32 - bits));
 }
 
-/// Where a search goes from a passed group. Each probe lands afresh, so no pattern or order of ids
-/// builds a pile, and in time the probes reach every group.
-constexpr std::uint64_t next_probe(std::uint64_t probe) { return (probe * 0xd1342543de82ef95) + 1; }
+/// Each bit of the number reaches the whole result.
+constexpr std::uint64_t scrambled(std::uint64_t number) {
+  number = (number ^ (number >> 32)) * 0x9fb21c651e98df25;
+  return (number ^ (number >> 32)) * 0x9fb21c651e98df25;
+}
+
+/// Where a search goes from a passed group. Each id has a path of its own, so ids that share a home
+/// build no pile. It is a generator of full period, and in time reaches every group.
+constexpr std::uint64_t next_probe(std::uint64_t probe, std::uint64_t id) {
+  return (probe * 0xd1342543de82ef95) + (scrambled(id) | 1);
+}
 
 struct OwnerHash {
   std::size_t home; // An offset in bytes.

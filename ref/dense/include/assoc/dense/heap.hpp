@@ -30,7 +30,7 @@ public:
       return pages_.allocate(pages_for(bytes));
     }
     const std::size_t size_class = class_of(bytes);
-    Arena &arena = arenas_[spread(Platform::thread_number(), Platform::arena_bits)];
+    Arena &arena = arenas_[spread(scrambled(Platform::thread_number()), Platform::arena_bits)];
     const Guard guard(arena.lock);
     Slab *&open = arena.open[size_class];
     if (open == nullptr && (open = make_slab(arena, block_sizes[size_class])) == nullptr) {

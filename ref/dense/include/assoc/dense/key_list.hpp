@@ -29,11 +29,12 @@ public:
 
   /// Makes a list of two.
   [[gnu::always_inline]] void start(Word first_key, Entry first, Word second_key, Entry second) {
-    for (std::size_t lane = 0; lane < width; ++lane) {
-      cell(lane).write(lane == 0 ? first : lane == 1 ? second : Entry{});
-    }
     Platform::store(keys_[0], first_key);
-    Platform::store(keys_[1], second_key);
+    cell(0).write(first);
+    for (std::size_t lane = 1; lane < width; ++lane) {
+      Platform::store(keys_[lane], second_key);
+      cell(lane).write(lane == 1 ? second : Entry{});
+    }
   }
 
   /// For a key that is absent. False if the list is full.

@@ -82,7 +82,7 @@ public:
   [[nodiscard]] Word address() const { return reinterpret_cast<Word>(groups_); }
   [[nodiscard]] std::size_t group_count() const { return group_count_; }
   [[nodiscard]] std::size_t size() const { return Platform::load(counts().size); }
-  /// How many more lanes may come to hold an entry or a tombstone.
+
   [[nodiscard]] std::size_t spare_lanes() const { return Platform::load(counts().spare_lanes); }
   [[nodiscard]] bool is_sparse() const { return size() < 2 * (group_count_ - 1); }
 
@@ -92,7 +92,7 @@ public:
       return {};
     }
     const std::uint64_t hash = Platform::Hashes::of_key(key);
-    for (std::uint64_t probe = hash;; probe = next_probe(probe)) {
+    for (std::uint64_t probe = hash;; probe = next_probe(probe, key)) {
       Group &group = group_for(probe);
       for (unsigned lanes = group.tags.candidates(byte_of(hash)); lanes != 0; lanes &= lanes - 1) {
         if (const Place place(group, std::countr_zero(lanes)); place.key() == key) [[likely]] {
@@ -123,13 +123,13 @@ public:
   /// For a key that is absent, when there is a spare lane.
   [[gnu::always_inline]] void add(Word key, Entry entry) const {
     const std::uint64_t hash = Platform::Hashes::of_key(key);
-    for (std::uint64_t probe = hash;; probe = next_probe(probe)) {
+    for (std::uint64_t probe = hash;; probe = next_probe(probe, key)) {
       Group &group = group_for(probe);
-      const bool takes_a_tombstone = group.tags.is_passed();
-      if (const std::size_t lane = group.tags.claim(byte_of(hash)); lane != Tags::no_lane)
-          [[likely]] {
+
+      if (const std::size_t lane = group.tags.claim(byte_of(hash), counts().spare_lanes);
+          lane != Tags::no_lane) [[likely]] {
         Platform::store(counts().size, size() + 1);
-        Platform::store(counts().spare_lanes, spare_lanes() - (takes_a_tombstone ? 0 : 1));
+
         Platform::store(group.slots[lane].key, key);
         Place(group, lane).cell().write(entry);
         return;
@@ -139,8 +139,7 @@ public:
 
   [[gnu::always_inline]] void erase(Place place) const {
     Platform::store(counts().size, size() - 1);
-    Platform::store(counts().spare_lanes, spare_lanes() + (place.group_->tags.is_passed() ? 0 : 1));
-    place.group_->tags.free(place.lane_);
+    place.group_->tags.free(place.lane_, counts().spare_lanes);
     place.cell().forget();
   }
 

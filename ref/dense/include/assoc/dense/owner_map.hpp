@@ -20,7 +20,7 @@ enum class Change : std::uint8_t { made, added_owner, out_of_memory };
 ///
 ///   a lone entry   its key and value; the record's Kind is the entry's
 ///   Kind::list     up to four entries
-///   Kind::table    the size and address of a KeyTable
+///   Kind::table    the group count and address of a KeyTable
 ///
 /// Lookups take one of the readers in reader.hpp, and ask it before they follow each pointer; the
 /// caller asks once more for the result. Changes need the lock, and a lookup that still stands.
@@ -89,7 +89,8 @@ public:
   }
 
   [[gnu::always_inline]] Change add_owner(Word owner, Word key, Entry entry, Heap<Platform> &heap) {
-    if (!owners_.has_room_for(Kind::held) && !owners_.rebuild(heap)) [[unlikely]] {
+    const bool fits = owners_.spare_lanes() != 0 && owners_.has_room_for(Kind::held);
+    if (!fits && !owners_.rebuild(heap)) [[unlikely]] {
       return Change::out_of_memory;
     }
     const Record record = owners_.add(owner, entry.kind);

@@ -2,11 +2,11 @@
 //
 //   header | group, group, ... | record, record, ... | room
 //
-// A group is one cache line: twelve tags, and twelve buckets that each hold the place and Kind of a
-// record. So the index is small, and a lookup nearly always reads one line of it and one record.
+// A group fills a cache line: twelve tags, and twelve buckets that each hold the place and Kind of
+// a record. So the index is small, and a lookup nearly always reads one line of it and one record.
 //
-// A record is an owner and then either two words or, for Kind::list, a KeyList. Records lie in
-// the order of their making, and a freed one waits for another of its length.
+// A record is an owner and then either two words or, for Kind::list, a KeyList. A new one takes the
+// place of a freed one of its length, or else the start of the room.
 #pragma once
 
 #include <assoc/dense/entry.hpp>
@@ -80,7 +80,7 @@ public:
       return {};
     }
     const auto [home, byte] = Platform::Hashes::of_owner(owner);
-    for (Path path{home, owner};; path.go_on()) {
+    for (Path path{home};; path.go_on(owner)) {
       Group &group = group_at(block, path.offset & mask);
       for (unsigned lanes = group.tags.candidates(byte); lanes != 0; lanes &= lanes - 1) {
         const Record record(group, std::countr_zero(lanes), block);
@@ -120,17 +120,16 @@ public:
   [[nodiscard]] std::size_t size() const { return Platform::load(header().owners); }
   [[nodiscard]] std::size_t group_count() const { return (mask_ / sizeof(Group)) + 1; }
   [[nodiscard]] std::size_t bytes() const { return Platform::load(header().end) * sizeof(Word); }
-  /// How many more lanes may come to hold an owner or a tombstone.
+
   [[nodiscard]] std::size_t spare_lanes() const { return Platform::load(header().spare_lanes); }
 
-  /// Whether `add` or `reshape` could take a record of this kind.
+  /// Whether a record of this kind fits, for `add` or `reshape`.
   [[nodiscard, gnu::always_inline]] bool has_room_for(Kind kind) const {
-    return spare_lanes() != 0 &&
-           (Platform::load(free_list(kind)) != 0 ||
-            Platform::load(header().top) + length_of(kind) <= Platform::load(header().end));
+    return Platform::load(free_list(kind)) != 0 ||
+           Platform::load(header().top) + length_of(kind) <= Platform::load(header().end);
   }
 
-  /// For an owner that is absent. The caller fills in the record.
+  /// For an owner that is absent, when there is a spare lane. The caller fills in the record.
   [[gnu::always_inline]] Record add(Word owner, Kind kind) {
     Word *const block = block_;
     add_to(header().owners, 1);
@@ -152,8 +151,7 @@ public:
     Word *const block = block_;
     Header &counts = header();
     Group &group = *record.group_;
-    add_to(counts.spare_lanes, group.tags.is_passed() ? 0 : 1);
-    group.tags.free(record.lane_);
+    group.tags.free(record.lane_, counts.spare_lanes);
     add_to(counts.owners, -1);
     vacate(block, record);
     if (Platform::load(counts.live) < Platform::load(counts.sparse_below)) [[unlikely]] {
@@ -206,15 +204,15 @@ private:
     Words live;
     Words sparse_below;
     std::array<Words, 2> free; // Short and long records, each with the next in place of an owner.
-    std::array<std::byte, 32> rest_of_the_line;
+    std::array<std::byte, 32> rest_of_the_line; // Aligns the groups, in a block of whole pages.
   };
   /// The groups that a search for an owner tries.
   struct Path {
     std::size_t offset;
-    std::uint64_t probe;
+    std::uint64_t probe = 0;
 
-    void go_on() {
-      probe = next_probe(probe);
+    void go_on(Word owner) {
+      probe = next_probe(probe, owner);
       offset = static_cast<std::size_t>(probe >> 32);
     }
   };
@@ -293,11 +291,12 @@ private:
 
   [[gnu::always_inline]] Lane claim_lane(Word owner) {
     const auto [home, byte] = Platform::Hashes::of_owner(owner);
-    for (Path path{home, owner};; path.go_on()) {
+    for (Path path{home};; path.go_on(owner)) {
       Group &group = group_at(block_, path.offset & mask_);
-      const bool takes_a_tombstone = group.tags.is_passed();
-      if (const std::size_t lane = group.tags.claim(byte); lane != Tags::no_lane) [[likely]] {
-        add_to(header().spare_lanes, takes_a_tombstone ? 0 : -1);
+
+      if (const std::size_t lane = group.tags.claim(byte, header().spare_lanes);
+          lane != Tags::no_lane) [[likely]] {
+
         return {group, lane};
       }
     }
