@@ -8,6 +8,13 @@
 #include <algorithm>
 
 namespace assoc {
+namespace {
+
+std::string_view id_in(std::string_view first_word) {
+  return first_word.substr(0, first_word.find(':'));
+}
+
+} // namespace
 
 KnownFailures read_known_failures(const std::string &path) {
   KnownFailures known;
@@ -17,7 +24,7 @@ KnownFailures read_known_failures(const std::string &path) {
     if (words.empty()) {
       continue;
     }
-    const std::string_view id = words[0].substr(0, words[0].find(':'));
+    const std::string_view id = id_in(words[0]);
     const std::optional<Rule> rule = find_rule(id);
     if (!rule) {
       reader.fail(fmt::format("SPEC.md has no rule '{:.60}'", id));
@@ -40,14 +47,15 @@ std::string known_failures_text(const Report &report, const std::string &old_pat
   std::string text;
   LineReader reader(old_path, old);
   for (std::vector<std::string_view> words; reader.next(words);) {
-    if (words.empty() && !reader.text().empty()) {
+    const auto has_gone = [&](const Row &row) {
+      return row.standing == Standing::unexpected_pass && same_word(row.name, id_in(words[0]));
+    };
+    if (words.empty() || std::ranges::none_of(report.rows, has_gone)) {
       text.append(reader.text()).push_back('\n');
     }
   }
   for (const Row &row : report.rows) {
-    if (row.standing == Standing::known) {
-      text += fmt::format("{} {}\n", row.name, row.note);
-    } else if (row.standing == Standing::fail && find_rule(row.name)) {
+    if (row.standing == Standing::fail && find_rule(row.name)) {
       const Explanation &e = row.explanations.front();
       text += fmt::format("{} {}{}{}\n", row.name, e.seen,
                           e.allowed.empty() ? "" : "; allowed: ", e.allowed);

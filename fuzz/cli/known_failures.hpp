@@ -14,8 +14,8 @@ using KnownFailures = std::map<Rule, std::string>;
 /// An empty path gives none. Throws InputError.
 KnownFailures read_known_failures(const std::string &path);
 
-/// A file that lists the report's failures, keeping the reasons of those already known, and the
-/// comments in the file at `old_path`, if there is one.
+/// The file at `old_path`, if there is one, without the rules that now pass and with the new
+/// failures.
 std::string known_failures_text(const Report &report, const std::string &old_path);
 
 } // namespace assoc

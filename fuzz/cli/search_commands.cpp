@@ -109,8 +109,10 @@ std::uint64_t fresh_seed(const Options &options) {
 } // namespace
 
 ExitStatus check(const Options &options) {
+  std::error_code no_such_file;
   if (const std::string &path = options.write_known_failures;
-      std::filesystem::exists(path) && path != options.known_failures) {
+      std::filesystem::exists(path) &&
+      !std::filesystem::equivalent(path, options.known_failures, no_such_file)) {
     throw InputError(fmt::format("{}: error: this file exists; to update it and keep its reasons, "
                                  "also pass it to --known-failures",
                                  path));

@@ -57,10 +57,14 @@ class RealPorts(Case):
         self.assoc(*check, "--write-known-failures", "known.txt", status=1)
         self.assertRegex(self.assoc(*check, "--known-failures", "known.txt"), "KEY-1 +known")
         self.assertIn("exists", self.assoc(*check, "--write-known-failures", "known.txt", status=2))
-        self.write("known.txt", "# mine\nKEY-1 see #12\n")
-        self.assoc(*check, "--known-failures", "known.txt", "--write-known-failures", "known.txt",
-                   status=1)
-        self.assertIn("# mine\nKEY-1 see #12\nREMOVE-2 ", (self.folder / "known.txt").read_text())
+
+    def test_an_update_keeps_all_but_what_now_passes(self):
+        kept = "# mine\nDEALLOC-7 above this level\n\n# see below\nkey-1: see #12\n"
+        self.write("known.txt", kept + "SET-6 long gone\n")
+        self.assoc("check", "--port", "glib", "--level", "core", *QUICK, "--known-failures",
+                   "known.txt", "--write-known-failures", "./known.txt", status=1)
+        self.assertRegex((self.folder / "known.txt").read_text(),
+                         rf"\A{kept}REMOVE-2 .*\nREMOVE-3 .*\n\Z")
 
     def test_an_unexpected_pass_fails(self):
         known = self.write("known.txt", "\ufeff# ours\r\nset-6: bug #12\r\n")
