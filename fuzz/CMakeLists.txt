@@ -3,7 +3,7 @@ find_package(fmt REQUIRED GLOBAL)
 find_package(nlohmann_json REQUIRED GLOBAL)
 find_package(pugixml REQUIRED GLOBAL)
 
-# One library for each folder. It sees only the headers of those that it names.
+# One library for each folder. It sees the headers of those that it names, and of those below them.
 function(assoc_layer folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main.cpp$")

@@ -1,11 +1,10 @@
 #include "outcomes.hpp"
 
 #include "driver.hpp"
-#include "history.hpp"
+#include "input_error.hpp"
 #include "model_port.hpp"
 #include "rig.hpp"
 #include "validate.hpp"
-#include "words.hpp"
 
 #include <fmt/format.h>
 
@@ -17,8 +16,8 @@ namespace assoc {
 std::vector<std::vector<Event>> legal_outcomes(const Trace &trace, std::size_t most_runs) {
   const std::size_t steps = validate(trace);
   if (trace.has_threads() || steps > limits::threaded_steps) {
-    throw InputError(fmt::format("{}: error: outcomes can be listed only for a trace of at most {} "
-                                 "commands, with no threads",
+    throw InputError(fmt::format("{}: error: legal results can be worked out only for a trace of "
+                                 "at most {} commands, with no threads",
                                  trace.file, limits::threaded_steps));
   }
   // The choices of one run. Like an odometer, the next run advances the last that can move.

@@ -1,6 +1,5 @@
 #include "rig.hpp"
 
-#include "history.hpp"
 #include "judge.hpp"
 
 #include <algorithm>

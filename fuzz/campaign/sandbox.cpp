@@ -1,8 +1,8 @@
 #include "sandbox.hpp"
 
+#include "input_error.hpp"
 #include "port.hpp"
 #include "subprocess.hpp"
-#include "words.hpp"
 
 #include <fmt/format.h>
 

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "clock.hpp"
 #include "shared_memory.hpp"
 #include "transcript.hpp"
 
 #include <array>
 #include <atomic>
-#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -15,8 +15,6 @@
 
 namespace assoc {
 
-using Seconds = std::chrono::duration<double>;
-using Clock = std::chrono::steady_clock;
 using Pulse = std::atomic<std::uint64_t>;
 
 /// Work that runs in a child process, where a port can crash, hang or flood without harm. The child

@@ -4,15 +4,10 @@
 #include "transcript.hpp"
 #include "verdict.hpp"
 
-#include <cstdint>
-
 namespace assoc {
 
 /// Judges the transcript of a trace with threads: each owner's calls must be linearizable on the
 /// model, and no object may die too soon or never.
 Verdict judge_history(const Trace &trace, const Transcript &transcript, const Scope &scope);
-
-/// Equal for transcripts of one trace that have the same events in the same order.
-std::uint64_t fingerprint(const Transcript &transcript);
 
 } // namespace assoc

@@ -111,7 +111,7 @@ void Situations::note_store(const Call &call) {
       note(old.value == call.value && old.holds && !assigns ? SET_5 : SET_4, owner, old.value);
     }
   }
-  if (call.policy != policy::base(call.policy)) {
+  if (policy::is_system(call.policy)) {
     note(SYSTEM_1, owner, call.value);
   }
   if (facts_[owner].notice_hook) {

@@ -1,6 +1,7 @@
 #include "files.hpp"
 
 #include "parse.hpp"
+#include "words.hpp"
 
 #include <fmt/format.h>
 

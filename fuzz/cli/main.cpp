@@ -1,6 +1,6 @@
 #include "commands.hpp"
 #include "enumerate.hpp"
-#include "words.hpp"
+#include "input_error.hpp"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -16,7 +16,7 @@ constexpr const char *examples = R"(Examples:
   assoc check --port ./libmine.so --level core
   assoc check --port-cmd 'python3 mine.py' --html report.html
   assoc fuzz --port glib --seconds 60 --seed 7
-  assoc replay assoc-failures/
+  assoc replay assoc-failures/ --port glib
 
 Exit status: 0 conforms, 1 breaks a rule or an expectation, 2 bad usage or input, 3 inconclusive.)";
 
@@ -61,8 +61,9 @@ void add_port_options(CLI::App &command, Options &options) {
           },
           "The highest level of rule to check (default: safe)")
       ->transform(CLI::IsMember(std::vector<std::string>(level_names.begin(), level_names.end()),
-                                CLI::ignore_case))
-      ->type_name("");
+                                CLI::ignore_case)
+                      .description(""))
+      ->type_name("core|objc4|safe");
   command
       .add_option("--known-failures", options.known_failures,
                   "Rules that the port is known to break")
@@ -166,7 +167,8 @@ int run(int argc, char **argv) {
       "random");
   add_random_search_options(add("stress", "Race threads, and check their histories", stress),
                             options, "10", "random");
-  add_explore_options(add("explore", "Check every trace up to a length", explore), options);
+  add_explore_options(
+      add("explore", "Check every short trace over three objects and two keys", explore), options);
 
   CLI::App &shrinking =
       add("shrink", "Print the smallest trace that breaks the same rule", shrink_file);

@@ -4,9 +4,9 @@
 #include "catalogue.hpp"
 #include "export.hpp"
 #include "files.hpp"
+#include "input_error.hpp"
 #include "narrate.hpp"
 #include "outcomes.hpp"
-#include "words.hpp"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sandbox.hpp"
+#include "clock.hpp"
 
 #include <cstdint>
 #include <string_view>

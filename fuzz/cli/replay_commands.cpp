@@ -3,10 +3,10 @@
 
 #include "explain.hpp"
 #include "files.hpp"
+#include "input_error.hpp"
 #include "print.hpp"
 #include "progress.hpp"
 #include "target.hpp"
-#include "words.hpp"
 
 #include <fmt/format.h>
 

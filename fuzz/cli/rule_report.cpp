@@ -2,8 +2,8 @@
 
 #include "explain.hpp"
 #include "files.hpp"
+#include "input_error.hpp"
 #include "print.hpp"
-#include "words.hpp"
 
 #include <fmt/format.h>
 

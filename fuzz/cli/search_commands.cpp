@@ -4,10 +4,10 @@
 #include "enumerate.hpp"
 #include "files.hpp"
 #include "generate.hpp"
+#include "input_error.hpp"
 #include "progress.hpp"
 #include "rule_report.hpp"
 #include "target.hpp"
-#include "words.hpp"
 
 #include <fmt/format.h>
 

@@ -2,7 +2,7 @@
 
 #include "explain.hpp"
 #include "files.hpp"
-#include "words.hpp"
+#include "input_error.hpp"
 
 #include <fmt/format.h>
 

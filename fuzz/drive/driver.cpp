@@ -135,7 +135,7 @@ void Driver::run_call(const Command &command, std::uint64_t round) {
     return;
   }
   cast_.apply(command, call);
-  if (stores_value(call.op) && call.policy != policy::base(call.policy)) {
+  if (stores_value(call.op) && policy::is_system(call.policy)) {
     system_sets_.push_back(call);
   }
   if (call.op == Op::dispose) {

@@ -42,7 +42,7 @@ void Driver::plan_thread(std::size_t opener, std::size_t thread,
       continue;
     }
     add(command_, call);
-    if (stores_value(call.op) && call.policy != policy::base(call.policy)) {
+    if (stores_value(call.op) && policy::is_system(call.policy)) {
       system_sets_.push_back(call);
     }
   }

@@ -2,12 +2,13 @@
 // skipped, repeated and cleaned up, and each line is one plain runtime call.
 #include "export.hpp"
 
+#include "input_error.hpp"
 #include "narrate.hpp"
 #include "outcomes.hpp"
-#include "words.hpp"
 
 #include <fmt/format.h>
 
+#include <cstdlib>
 #include <map>
 #include <set>
 
@@ -159,10 +160,12 @@ private:
       return "objc_autoreleasePoolPop(pools[--pool_count]);";
     case Op::weak:
       return fmt::format("objc_storeWeak({}, {});", slot(), self);
-    default:
+    case Op::load:
       return fmt::format(
           "{{ id loaded = objc_loadWeakRetained({}); {}, loaded); objc_release(loaded); }}", slot(),
           gives);
+    default:
+      std::abort();
     }
   }
 

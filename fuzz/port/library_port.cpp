@@ -1,6 +1,6 @@
 #include "library_port.hpp"
 
-#include "words.hpp"
+#include "input_error.hpp"
 
 #include <assoc/port.h>
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
 #include "port.hpp"
 
-#include "words.hpp"
+#include "input_error.hpp"
 
 #include <assoc/port.h>
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
 #include "subprocess.hpp"
 
-#include "words.hpp"
+#include "input_error.hpp"
 
 #include <fmt/format.h>
 

@@ -1,12 +1,12 @@
 #include "catalogue.hpp"
 
 #include "dense_port.hpp"
+#include "input_error.hpp"
 #include "library_port.hpp"
 #include "line_port.hpp"
 #include "model_port.hpp"
 #include "runtime_port.hpp"
 #include "subprocess.hpp"
-#include "words.hpp"
 
 #include <fmt/format.h>
 

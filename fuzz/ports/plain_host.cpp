@@ -94,8 +94,11 @@ void PlainHost::call(const Call &call) {
   case Op::reclass:
     objects_[call.object].its_class = call.value;
     break;
-  default:
+  case Op::dispose:
     dispose(call.object);
+    break;
+  default:
+    std::abort();
   }
 }
 

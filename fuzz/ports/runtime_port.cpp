@@ -5,6 +5,7 @@
 #include <assoc/runtime.hpp>
 #include <assoc/runtime/store.hpp>
 
+#include <cstdlib>
 #include <deque>
 #include <map>
 #include <optional>
@@ -140,8 +141,11 @@ private:
     case Op::dispose:
       rt::dispose_class(class_or(call.object, nullptr));
       break;
-    default:
+    case Op::weak:
       weak_[call.key].store(objects_[call.object]);
+      break;
+    default:
+      std::abort();
     }
   }
 

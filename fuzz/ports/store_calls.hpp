@@ -5,6 +5,7 @@
 #include <assoc/policy.hpp>
 
 #include <cstddef>
+#include <cstdlib>
 #include <vector>
 
 namespace assoc {
@@ -53,9 +54,11 @@ Reply call_store(Store &store, Objects &objects, Port &port, const Call &call) {
     }
     return 0;
   }
-  default:
+  case Op::remove:
     store.remove_all(owner);
     return 0;
+  default:
+    std::abort();
   }
 }
 

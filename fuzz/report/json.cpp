@@ -3,8 +3,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
-
 namespace assoc {
 namespace {
 
@@ -15,13 +13,6 @@ std::string dump(const Json &json) {
 }
 
 } // namespace
-
-std::string printable(std::string_view text) {
-  std::string valid = Json::parse(dump(text)).get<std::string>();
-  std::ranges::replace_if(
-      valid, [](unsigned char c) { return (c < ' ' && c != '\n' && c != '\t') || c == 0x7f; }, '?');
-  return valid;
-}
 
 std::string reports_json(std::span<const Report> reports) {
   Json ports = Json::array();

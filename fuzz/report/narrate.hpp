@@ -23,7 +23,7 @@ public:
   [[nodiscard]] std::string clause(const Event &event) const;
   /// The calls and deallocs under way at a position, outermost first.
   [[nodiscard]] std::vector<std::size_t> open_at(std::size_t position) const;
-  /// The events that the trace's own commands caused, one a line, indented as they nest.
+  /// The events of the run, one a line, indented as they nest.
   [[nodiscard]] std::string story() const;
   /// A row for each event of a race, with a column for each thread and column 0 for what follows.
   [[nodiscard]] std::vector<std::vector<std::string>> timeline(std::size_t last) const;

@@ -10,7 +10,7 @@
 
 namespace assoc {
 
-/// Of a row. Each is worse than those before it.
+/// Of a row. The JUnit and HTML reports index by it.
 enum class Standing : std::uint8_t {
   pass,
   not_checked,

@@ -20,7 +20,7 @@ inline std::string_view as_text(const std::uint8_t *data, std::size_t size) {
 /// Nothing if the text is no trace, or would run too long.
 std::optional<Trace> parse_input(std::string_view text);
 
-/// Gives the size written, or 0 if the trace does not fit or is past a limit.
+/// Gives the size written, or 0 if the trace does not fit.
 std::size_t write_input(const Trace &trace, std::span<std::uint8_t> out);
 
 /// Aborts with a report if the port breaks a rule. A sanitizer's report prints the trace too.

@@ -64,6 +64,7 @@ inline constexpr std::uint64_t copy = 0x303;
 inline constexpr std::uint64_t system = 0x10000;
 
 constexpr std::uint64_t base(std::uint64_t policy) { return policy & ~system; }
+constexpr bool is_system(std::uint64_t policy) { return (policy & system) != 0; }
 constexpr bool copies(std::uint64_t policy) {
   return base(policy) == copy || base(policy) == copy_nonatomic;
 }

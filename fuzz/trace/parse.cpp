@@ -1,5 +1,7 @@
 #include "parse.hpp"
 
+#include "words.hpp"
+
 #include "validate.hpp"
 
 #include <fmt/format.h>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "input_error.hpp"
 #include "trace.hpp"
-#include "words.hpp"
 
 #include <string_view>
 

@@ -10,7 +10,7 @@ std::string policy_text(std::uint64_t number) {
   if (name.empty()) {
     return fmt::format("{:#x}", number);
   }
-  return fmt::format("{}{}", name, number != policy::base(number) ? " system" : "");
+  return fmt::format("{}{}", name, policy::is_system(number) ? " system" : "");
 }
 
 std::string operands(const Trace &trace, const Command &command) {

@@ -39,7 +39,7 @@ std::optional<Rule> find_rule(std::string_view id);
 class RuleSet {
 public:
   void add(Rule rule) { bits_.set(static_cast<std::size_t>(rule)); }
-  void erase(Rule rule) { bits_.reset(static_cast<std::size_t>(rule)); }
+
   void add(const RuleSet &others) { bits_ |= others.bits_; }
   [[nodiscard]] bool has(Rule rule) const { return bits_[static_cast<std::size_t>(rule)]; }
   [[nodiscard]] bool empty() const { return bits_.none(); }

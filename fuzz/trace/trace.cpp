@@ -8,7 +8,7 @@ namespace {
 void add_needs_of_storing(const Command &command, Capabilities &needs) {
   if (policy_name(command.number).empty()) {
     needs.add(Capability::any_policy);
-  } else if (command.number != policy::base(command.number)) {
+  } else if (policy::is_system(command.number)) {
     needs.add(Capability::system);
   }
   if (command.value != nil && policy::copies(command.number)) {

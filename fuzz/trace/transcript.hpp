@@ -98,4 +98,7 @@ private:
   std::array<char, 400> detail_{};
 };
 
+/// Equal for transcripts of one trace that have the same events in the same order.
+std::uint64_t fingerprint(const Transcript &transcript);
+
 } // namespace assoc

@@ -1,7 +1,7 @@
 #include "validate.hpp"
 
+#include "input_error.hpp"
 #include "print.hpp"
-#include "words.hpp"
 
 #include <fmt/format.h>
 

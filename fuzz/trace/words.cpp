@@ -1,5 +1,7 @@
 #include "words.hpp"
 
+#include "input_error.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -29,9 +31,6 @@ std::size_t mark_at(std::string_view text) {
 }
 
 } // namespace
-
-InputError::InputError(std::string_view file, std::uint32_t line, std::string_view problem)
-    : std::runtime_error(fmt::format("{}:{}: error: {}", file, line, problem)) {}
 
 bool same_word(std::string_view left, std::string_view right) {
   return std::ranges::equal(left, right, [](unsigned char a, unsigned char b) {

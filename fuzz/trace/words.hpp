@@ -2,19 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <stdexcept>
-#include <string>
 #include <string_view>
 #include <vector>
 
 namespace assoc {
-
-/// A fault in what the user supplied. The message names the place.
-class InputError : public std::runtime_error {
-public:
-  using std::runtime_error::runtime_error;
-  InputError(std::string_view file, std::uint32_t line, std::string_view problem);
-};
 
 /// Equal but for ASCII letter case.
 bool same_word(std::string_view left, std::string_view right);

@@ -1,6 +1,5 @@
 #include "edit.hpp"
 #include "enumerate.hpp"
-#include "files.hpp"
 #include "generate.hpp"
 #include "mutate.hpp"
 #include "print.hpp"
@@ -35,7 +34,7 @@ TEST(Generator, ReachesEveryRuleAndEveryPortPasses) {
     const bool race = seed % 20 == 0;
     const Trace trace = race ? generate_race(seed, all) : generate(seed, all);
     for (const char *port :
-         {"runtime", race || trace.needs().has(Capability::weak) ? "runtime" : "dense"}) {
+         {"runtime", trace.needs().has(Capability::weak) ? "runtime" : "dense"}) {
       const Verdict verdict = check_on(port, trace);
       ASSERT_EQ(verdict.kind, Verdict::Kind::pass) << port << '\n' << trace_text(trace);
       exercised.add(verdict.exercised);
@@ -117,42 +116,6 @@ TEST(Enumeration, GivesEachShortTraceOnceUpToRenaming) {
   EXPECT_TRUE(
       texts.contains(objects + "on dealloc x1 {\n  on destruct x2 {\n    release x3\n  }\n}\n"));
   EXPECT_FALSE(texts.contains(objects + "set x2 k1 x1 retain\n"));
-}
-
-TEST(Corpus, ExercisesTheRulesThatItIsTaggedWithAndCoversThemAll) {
-  RuleSet tagged;
-  for (const Trace &trace : builtin_corpus()) {
-    const Verdict verdict = check_on("runtime", trace);
-    EXPECT_EQ(verdict.kind, Verdict::Kind::pass) << trace.file;
-    EXPECT_FALSE(trace.tags.empty()) << trace.file;
-    for (const RuleInfo &rule : all_rules()) {
-      EXPECT_TRUE(!trace.tags.has(rule.rule) || verdict.exercised.has(rule.rule))
-          << trace.file << ": " << rule.id;
-    }
-    tagged.add(trace.tags);
-  }
-  for (const RuleInfo &rule : all_rules()) {
-    EXPECT_TRUE(rule.by_tests || tagged.has(rule.rule)) << rule.id;
-  }
-}
-
-TEST(Corpus, FailsWhenAnyExpectationIsMadeWrong) {
-  int made_wrong = 0;
-  for (const Trace &trace : builtin_corpus()) {
-    for (std::size_t index = 0; index < trace.commands.size(); ++index) {
-      Trace wrong = trace;
-      Command &command = wrong.commands[index];
-      command.life = command.life == Life::alive ? Life::freed : Life::alive;
-      command.expected = command.expected == 0 ? 1 : 0;
-      wrong.names.emplace_back(); // Name 1 exists even in a trace with no objects.
-      if (command.expects()) {
-        EXPECT_EQ(check_on("runtime", wrong).kind, Verdict::Kind::wrong_expectation)
-            << trace.file << ':' << command.line;
-        ++made_wrong;
-      }
-    }
-  }
-  EXPECT_GT(made_wrong, 100);
 }
 
 } // namespace

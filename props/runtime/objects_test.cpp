@@ -96,6 +96,18 @@ TEST(Associations, CanBeWeak) {
   EXPECT_THROW(get_weak_associated(object, nullptr), Error);
 }
 
+TEST(Associations, GoWhenRemoved) {
+  const Ref object = plain();
+  Ref value = plain();
+  const Weak watcher(value);
+  set_associated(object, nullptr, value, Policy::retain_nonatomic);
+  value = {};
+  EXPECT_NE(watcher.load(), nullptr);
+  remove_associated(object);
+  EXPECT_EQ(get_associated(object, nullptr), nullptr);
+  EXPECT_EQ(watcher.load(), nullptr);
+}
+
 TEST(Associations, BackPropertiesWithThePolicyOfTheirAttributes) {
   Category category{define_class({"Holder"})->ro.name, "Extras"};
   add_associated_property(category, {.name = "held", .atomic = false});

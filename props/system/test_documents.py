@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Every sample in the documents runs, and what they list is what there is."""
+"""The traces, programs and CMake samples in the documents run, and what they list is what there is."""
 import re
 import unittest
 
@@ -63,6 +63,13 @@ class Lists(Case):
             prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
             for target in re.findall(r"\]\((?!http)([^)#]+)", prose):
                 self.assertTrue((page.parent / target).exists(), f"{page}: {target}")
+
+    def test_the_mutant_table_has_each_mutant(self):
+        names = [name for path in (ROOT / "props/mutants").glob("*.toml")
+                 for name in re.findall(r"^\[(.*)\]$", path.read_text(), re.M)]
+        listed = re.findall(r"^\| ([a-z-]+) \| [A-Z]+-\d+ \|",
+                            (ROOT / "docs/assurance.md").read_text(), re.M)
+        self.assertCountEqual(listed, names)
 
     def test_every_rule_is_exercised_and_the_table_is_current(self):
         self.assertEqual(self.sh(ROOT / "ci/rules"), (ROOT / "docs/rules.md").read_text())

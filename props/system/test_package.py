@@ -54,9 +54,7 @@ class Package(Case):
         for words in (("init", "-b", "main"), ("add", "."), ("commit", "-m", "Snapshot")):
             self.sh(*git, *words)
         log = self.build_and_run(
-            "include(FetchContent)\n"
-            f"FetchContent_Declare(assoc GIT_REPOSITORY file://{self.folder}/source GIT_TAG main)\n"
-            "FetchContent_MakeAvailable(assoc)\n",
+            samples("cmake title=fetch")[0][0].replace("URL", f"file://{self.folder}/source"),
             *(f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("CLI11", "fmt", "GTest")))
         for unwanted in ("-Wall", "-O3", "fuzz/", "props/"):
             self.assertNotIn(unwanted, log)

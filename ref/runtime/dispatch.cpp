@@ -66,7 +66,7 @@ void initialise(Class *its_class, std::unique_lock<std::mutex> &guard) {
 }
 
 [[noreturn]] void fail_to_recognise(Class *start, Selector selector) {
-  const bool to_class = start->ro.described != nullptr;
+  const bool to_class = start->is_metaclass();
   std::string text =
       (to_class ? "+[" : "-[") + start->ro.name + " " + selector->name + "]: unrecognised selector";
   for (const Class *each = to_class ? start->ro.described : start; each != nullptr;
@@ -94,7 +94,7 @@ void initialise(Class *its_class, std::unique_lock<std::mutex> &guard) {
 
 Class::Writable &realise(Class *its_class) {
   if (!its_class->is_realised()) {
-    Class *plain = its_class->ro.described != nullptr ? its_class->ro.described : its_class;
+    Class *plain = its_class->plain();
     if (plain->ro.superclass != nullptr) {
       realise(plain->ro.superclass);
     }
@@ -126,7 +126,7 @@ const InstalledMethod *search(Class *start, Selector selector) {
 }
 
 const InstalledMethod &detail::look_up(Class *start, Selector selector) {
-  Class *plain = start->ro.described != nullptr ? start->ro.described : start;
+  Class *plain = start->plain();
   std::unique_lock guard(runtime_lock());
   initialise(plain, guard);
   const InstalledMethod *method = search(start, selector);

@@ -17,7 +17,7 @@ template <class Slot> Slot *slot_of(Id object, const Class::PlacedIvar &ivar) {
 const Class::PlacedIvar &find_ivar(Id object, std::string_view name) {
   const Class *its_class = class_of(object);
   // The root metaclass inherits from the root class, but a class object has none of its ivars.
-  const bool has_ivars = has_header(object) && its_class->ro.described == nullptr;
+  const bool has_ivars = has_header(object) && !its_class->is_metaclass();
   for (const Class *each = its_class; has_ivars && each != nullptr; each = each->ro.superclass) {
     if (const auto found = std::ranges::find(each->ro.ivars, name, &Ivar::name);
         found != each->ro.ivars.end()) {

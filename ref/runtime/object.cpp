@@ -16,7 +16,7 @@ const Class *layout_of(const Class *its_class) {
 }
 
 void require_instantiable(const Class *its_class) {
-  if (its_class == nullptr || its_class->ro.described != nullptr || its_class == tagged_class()) {
+  if (its_class == nullptr || its_class->is_metaclass() || its_class == tagged_class()) {
     throw Error("nil, a metaclass and Tagged can have no instances made");
   }
 }

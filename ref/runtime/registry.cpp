@@ -178,7 +178,7 @@ void attach(Category category) { load_image({}, {std::move(category)}); }
 
 void dispose_class(Class *doomed) {
   Registry &registry = forever<Registry>();
-  if (doomed == nullptr || doomed->ro.described != nullptr ||
+  if (doomed == nullptr || doomed->is_metaclass() ||
       std::ranges::count(registry.built_in, doomed) != 0) {
     throw Error("nil, a metaclass and a built-in class cannot be disposed of");
   }

@@ -3,6 +3,7 @@
 
 #include <assoc/port.h>
 
+#include <cstdlib>
 #include <map>
 #include <string>
 #include <unordered_map>
@@ -164,8 +165,10 @@ std::int64_t call(const assoc_call *call) {
   case ASSOC_OP_WEAK:
     objc_storeWeak(&weak_slots[call->key], object);
     break;
-  default:
+  case ASSOC_OP_LOAD:
     return load_weak(call->key);
+  default:
+    std::abort();
   }
   return 0;
 }

@@ -59,6 +59,9 @@ struct Class : Object {
   ~Class() { delete rw.load(); }
 
   [[nodiscard]] Class *metaclass() const { return isa.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool is_metaclass() const { return ro.described != nullptr; }
+  /// This class or, for a metaclass, its class.
+  [[nodiscard]] Class *plain() { return is_metaclass() ? ro.described : this; }
   [[nodiscard]] bool is_realised() const { return rw.load(std::memory_order_acquire) != nullptr; }
 
   const ReadOnly ro;
