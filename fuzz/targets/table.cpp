@@ -13,15 +13,13 @@ namespace {
 template <class Platform> void run(std::span<const std::uint8_t> bytes) {
   static Heap<Platform> heap;
   TableOracle<Platform> oracle(heap);
-  for (Word value = 1; bytes.size() >= 4; bytes = bytes.subspan(4)) {
-    const unsigned operation = bytes[0] % 4;
+  for (; bytes.size() >= 4; bytes = bytes.subspan(4)) {
+
     const bool along_keys = bytes[0] / 4 % 2 != 0;
     for (Word step = 0; step <= bytes[1] % 48U; ++step) {
       const Word owner = 3 - (bytes[2] + (along_keys ? 0 : step));
       const Word key = 3 - (bytes[3] + (along_keys ? step : 0));
-      const bool agreed = operation < 2    ? oracle.put(owner, key, value++)
-                          : operation == 2 ? oracle.erase(owner, key)
-                                           : oracle.detach(owner);
+      const bool agreed = oracle.apply(bytes[0] % 4, owner, key);
       require(agreed, "the tables agree with the map");
     }
   }

@@ -80,6 +80,14 @@ public:
     return given == held;
   }
 
+  /// One of the three above, by a number from 0 to 3. Half are puts, each of a new value.
+  bool apply(unsigned operation, Word owner, Word key) {
+    if (operation < 2) {
+      return put(owner, key, ++last_value_);
+    }
+    return operation == 2 ? erase(owner, key) : detach(owner);
+  }
+
   [[nodiscard]] bool holds_the_same() const {
     return tables_.owner_count() == expected_.size() &&
            std::ranges::all_of(
@@ -117,6 +125,7 @@ private:
 
   Heap<Platform> &heap_;
   Tables tables_;
+  Word last_value_ = 0;
   std::map<Word, std::map<Word, Word>> expected_;
 };
 

@@ -53,6 +53,7 @@ TEST(Classes, AreRealisedOnFirstUse) {
   EXPECT_FALSE(lazy->is_realised());
   EXPECT_EQ(ask(make(lazy), "early"), 1);
   EXPECT_TRUE(lazy->is_realised());
+  EXPECT_EQ(methods_of(lazy).at(0)->category, "Early");
 }
 
 TEST(Classes, AreInitialisedOnceAndMaySetAssociations) { // CLASS-8

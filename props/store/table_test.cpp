@@ -12,16 +12,14 @@ template <class Platform> void follow_a_map() {
   static Heap<Platform> heap;
   TableOracle<Platform> oracle(heap);
   const auto id = [](int end) { return static_cast<Word>(*rc::gen::inRange(-8, end)); };
-  Word value = 0;
+
   for (int runs = *rc::gen::inRange(1, 80); runs > 0; --runs) {
-    const int operation = *rc::gen::resize(100, rc::gen::inRange(0, 6));
+    const unsigned operation = *rc::gen::element(0U, 1U, 2U, 3U);
     const bool along_keys = *rc::gen::arbitrary<bool>();
     Word owner = id(along_keys ? -4 : 100);
     Word key = id(along_keys ? 100 : -4);
     for (int left = *rc::gen::inRange(1, 60); left > 0; --left, ++(along_keys ? key : owner)) {
-      const bool agreed = operation < 3   ? oracle.put(owner, key, ++value)
-                          : operation < 5 ? oracle.erase(owner, key)
-                                          : oracle.detach(owner);
+      const bool agreed = oracle.apply(operation, owner, key);
       RC_ASSERT(agreed);
     }
     RC_ASSERT(oracle.holds_the_same());
@@ -96,7 +94,7 @@ TEST(Tables, StopAtOnceWhenTheReaderSaysNo) { // THREAD-4
       EXPECT_EQ(reader.answers_left, 0);
       break;
     }
-    EXPECT_GE(reader.answers_left, -2); // After a record, it may be asked whether to probe on.
+    EXPECT_EQ(reader.answers_left, -1);
   }
   EXPECT_GT(answers, 30);
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""The traces, programs and CMake samples in the documents run, and what they list is what there is."""
+"""The traces, programs and CMake samples in the documents run, and their lists are current."""
 import re
 import unittest
 

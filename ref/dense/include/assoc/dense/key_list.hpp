@@ -21,8 +21,8 @@ public:
   [[nodiscard, gnu::always_inline]] Cell<Platform> find(Word key) {
     std::size_t lane = width;
     for (std::size_t other = width; other-- > 0;) {
-      const bool matches = Platform::load(keys_[other]) == key;
-      lane = __builtin_expect_with_probability(matches, true, 0.5) ? other : lane;
+      const long matches{Platform::load(keys_[other]) == key};
+      lane = __builtin_expect_with_probability(matches, 1, 0.5) != 0 ? other : lane;
     }
     return opaque(lane) == width ? Cell<Platform>{} : cell(lane);
   }
