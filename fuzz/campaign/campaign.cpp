@@ -19,6 +19,11 @@ void Campaign::investigate(const Trial &failed, const std::string &origin) {
   scope_.waived.add(finding.trial.verdict.rule);
   ended_ = has_seen_enough(finding.trial.verdict.rule);
   findings.push_back(std::move(finding));
+  // A fault may first show only now and then. Once its rule is known, that is no longer a puzzle.
+  std::erase_if(doubts, [&](const Finding &doubt) {
+    return doubt.trial.verdict.failed() &&
+           !subject_.run(doubt.trial.trace, scope_, 1).verdict.outside_scope.empty();
+  });
 }
 
 void Campaign::replay(std::span<const Trace> corpus) {
