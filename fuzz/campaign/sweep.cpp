@@ -52,9 +52,7 @@ struct Job {
 
 void Tally::add(const Verdict &passed) {
   ++traces;
-  for (std::size_t rule = 0; rule < by_rule.size(); ++rule) {
-    by_rule[rule] += passed.exercised.has(static_cast<Rule>(rule)) ? 1 : 0;
-  }
+  passed.exercised.for_each([&](Rule rule) { ++by_rule[static_cast<std::size_t>(rule)]; });
 }
 
 void Tally::add(const Tally &other) {

@@ -10,9 +10,9 @@ Deaths::Deaths(std::span<const Event> events) {
   for (std::size_t position = 0; position < events.size(); ++position) {
     const Event &event = events[position];
     if (event.kind == Kind::call && makes_object(event.call.op)) {
-      lives_.push_back({.mortal = event.call.op == Op::make});
+      lives_.emplace_back().mortal = event.call.op == Op::make;
     } else if (event.kind == Kind::copied && event.number == end()) {
-      lives_.push_back({.mortal = true});
+      lives_.emplace_back().mortal = true;
     } else if (event.kind == Kind::dying && dying_at(event.call.object) == never) {
       lives_[event.call.object].dying_at = position;
       lives_[event.call.object].freed_at = (2 * events.size()) - position;

@@ -3,6 +3,13 @@
 #include <algorithm>
 
 namespace assoc {
+namespace {
+
+bool holds_value(const Command &command) {
+  return command.op == Op::set && command.number != policy::assign;
+}
+
+} // namespace
 
 Enumeration::Enumeration(std::size_t depth, Capabilities capabilities)
     : capabilities_(capabilities) {
@@ -12,19 +19,35 @@ Enumeration::Enumeration(std::size_t depth, Capabilities capabilities)
   }
 }
 
+bool Enumeration::can_do_nothing(const State &state, const Command &command) {
+  const unsigned named = (1U << command.object) | (1U << command.value);
+  const auto is_let_go = [&](Name object) {
+    return (state.released & (1U << object)) != 0 || state.dying_from[object] != 0;
+  };
+  return (state.released & ~state.stored & named) != 0 ||
+         (command.op == Op::release && is_let_go(command.object)) ||
+         (holds_value(command) && state.dying_from[command.value] != 0) ||
+         (command.op == Op::on && command.hook == Callback::dying &&
+          state.dying_from[command.object] != 0);
+}
+
 void Enumeration::add_step(Node &node, State state, const Command &command) {
-  // A command that names a freed object is skipped, so a shorter trace does the same.
-  if ((state.released & ~state.stored & ((1U << command.object) | (1U << command.value))) != 0) {
-    return;
+  if (can_do_nothing(state, command)) {
+    return; // A shorter trace does the same.
   }
-  state.stored |=
-      command.op == Op::set && command.number != policy::assign ? 1U << command.value : 0U;
+  state.stored |= holds_value(command) ? 1U << command.value : 0U;
   state.objects =
       static_cast<std::uint8_t>(std::max({Name{state.objects}, command.object, command.value}));
   state.keys = static_cast<std::uint8_t>(
       std::max<std::uint64_t>(state.keys, has_key(command.op) ? command.key.number + 1 : 0));
   state.left -= command.op == Op::end ? 0 : 1;
-  state.open += int{command.op == Op::on} - int{command.op == Op::end};
+  if (command.op == Op::on) {
+    ++state.open;
+    std::uint8_t &from = state.dying_from[command.object];
+    from = from == 0 ? state.open : from;
+  } else if (command.op == Op::end) {
+    std::ranges::replace(state.dying_from, state.open--, std::uint8_t{0});
+  }
   state.in_empty_hook = command.op == Op::on;
   state.has_nested_hook |= state.open > 1;
   state.has_made_a_call |= state.open == 0 && command.op != Op::end;
@@ -37,9 +60,7 @@ void Enumeration::add_step(Node &node, State state, const Command &command) {
 }
 
 void Enumeration::add_steps(Node &node, State state, Name object) {
-  if ((state.released & (1U << object)) == 0) {
-    add_step(node, state, {.op = Op::release, .object = object});
-  }
+  add_step(node, state, {.op = Op::release, .object = object});
   add_step(node, state, {.op = Op::remove, .object = object});
   // A hook armed after a call does the same if it is armed first, or is never run. That fails only
   // if another hook may have armed one ahead of it.
@@ -91,7 +112,7 @@ Trace Enumeration::trace_at(std::uint64_t nth) const {
     nth -= (*root)->traces;
   }
   Trace trace;
-  trace.commands.reserve(most_objects + (2 * most_depth));
+  trace.commands.reserve(most_objects + (2 * roots_.size()));
   trace.names.resize(1 + most_objects);
   for (Name object = 1; object <= most_objects; ++object) {
     trace.commands.push_back({.op = Op::make, .object = object});

@@ -3,6 +3,7 @@
 #include "capability.hpp"
 #include "trace.hpp"
 
+#include <array>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
@@ -38,6 +39,8 @@ private:
     std::uint8_t released = 0; // A bit for each object whose one reference the trace has let go.
     std::uint8_t stored = 0;   // A bit for each that an entry may hold.
     std::uint8_t open = 0;     // Hooks not yet closed.
+    /// By object: how deep its outermost open hook lies, or 0. Within that, it is no longer alive.
+    std::array<std::uint8_t, 1 + most_objects> dying_from{};
     bool in_empty_hook = false;
     bool has_nested_hook = false;
     bool has_made_a_call = false; // Outside any hook.
@@ -54,6 +57,7 @@ private:
     std::uint64_t traces = 0;
   };
 
+  static bool can_do_nothing(const State &state, const Command &command);
   const Node &node_for(State state);
   void add_steps(Node &node, State state, Name object);
   void add_step(Node &node, State state, const Command &command);

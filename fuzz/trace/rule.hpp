@@ -4,7 +4,8 @@
 #include "capability.hpp"
 
 #include <array>
-#include <bitset>
+#include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -38,15 +39,30 @@ std::optional<Rule> find_rule(std::string_view id);
 
 class RuleSet {
 public:
-  void add(Rule rule) { bits_.set(static_cast<std::size_t>(rule)); }
-
-  void add(const RuleSet &others) { bits_ |= others.bits_; }
-  [[nodiscard]] bool has(Rule rule) const { return bits_[static_cast<std::size_t>(rule)]; }
-  [[nodiscard]] bool empty() const { return bits_.none(); }
+  void add(Rule rule) { words_[word_of(rule)] |= bit_of(rule); }
+  void add(const RuleSet &others) {
+    others.for_each([&](Rule rule) { add(rule); });
+  }
+  [[nodiscard]] bool has(Rule rule) const { return (words_[word_of(rule)] & bit_of(rule)) != 0; }
+  [[nodiscard]] bool empty() const { return *this == RuleSet{}; }
   bool operator==(const RuleSet &) const = default;
 
+  /// This runs for every trace, and std::bitset could only test each rule in turn.
+  template <class Visit> void for_each(Visit visit) const {
+    for (std::size_t word = 0; word < words_.size(); ++word) {
+      for (std::uint64_t bits = words_[word]; bits != 0; bits &= bits - 1) {
+        visit(static_cast<Rule>((64 * word) + std::countr_zero(bits)));
+      }
+    }
+  }
+
 private:
-  std::bitset<static_cast<std::size_t>(Rule::none) + 1> bits_;
+  static std::size_t word_of(Rule rule) { return static_cast<std::size_t>(rule) / 64; }
+  static std::uint64_t bit_of(Rule rule) {
+    return std::uint64_t{1} << (static_cast<std::size_t>(rule) % 64);
+  }
+
+  std::array<std::uint64_t, (static_cast<std::size_t>(Rule::none) / 64) + 1> words_{};
 };
 
 } // namespace assoc

@@ -116,6 +116,15 @@ TEST(Enumeration, GivesEachShortTraceOnceUpToRenaming) {
   EXPECT_TRUE(
       texts.contains(objects + "on dealloc x1 {\n  on destruct x2 {\n    release x3\n  }\n}\n"));
   EXPECT_FALSE(texts.contains(objects + "set x2 k1 x1 retain\n"));
+
+  // A dying object cannot be released or held, but only within its own hook is it surely dying.
+  const std::string hook = objects + "on dealloc x1 {\n";
+  EXPECT_FALSE(texts.contains(hook + "  release x1\n}\n"));
+  EXPECT_FALSE(texts.contains(hook + "  set x2 k1 x1 retain\n}\n"));
+  EXPECT_FALSE(texts.contains(hook + "  on dealloc x1 {\n    release x2\n  }\n}\n"));
+  EXPECT_TRUE(texts.contains(hook + "  on destruct x1 {\n    release x2\n  }\n}\n"));
+  EXPECT_TRUE(texts.contains(hook + "  set x2 k1 x1 assign\n}\n"));
+  EXPECT_TRUE(texts.contains(hook + "  release x2\n}\nrelease x1\n"));
 }
 
 } // namespace
