@@ -1,12 +1,12 @@
 // The commands that run the user's own traces on a port.
 #include "commands.hpp"
 
+#include "each_port.hpp"
 #include "explain.hpp"
 #include "files.hpp"
 #include "input_error.hpp"
 #include "print.hpp"
 #include "progress.hpp"
-#include "target.hpp"
 
 #include <fmt/format.h>
 

@@ -1,13 +1,13 @@
 // The commands that look for failures, and give a verdict for each rule.
 #include "commands.hpp"
 
+#include "each_port.hpp"
 #include "enumerate.hpp"
 #include "files.hpp"
 #include "generate.hpp"
 #include "input_error.hpp"
 #include "progress.hpp"
 #include "rule_report.hpp"
-#include "target.hpp"
 
 #include <fmt/format.h>
 

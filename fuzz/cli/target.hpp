@@ -2,11 +2,9 @@
 
 #include "known_failures.hpp"
 #include "options.hpp"
-#include "report.hpp"
 #include "subject.hpp"
 #include "verdict.hpp"
 
-#include <functional>
 #include <string>
 
 namespace assoc {
@@ -27,12 +25,5 @@ struct Target {
   Subject subject;
   Scope scope;
 };
-
-/// The ports that the options name; `dense` if they name none.
-std::vector<PortSource> chosen_ports(const Options &options);
-
-/// Has `fill` make a report for each port that starts, and prints and writes them all.
-ExitStatus report_on_each_port(const Options &options, bool every_row,
-                               const std::function<void(const Target &, Report &)> &fill);
 
 } // namespace assoc

@@ -14,7 +14,6 @@ template <class Platform> void run(std::span<const std::uint8_t> bytes) {
   static Heap<Platform> heap;
   TableOracle<Platform> oracle(heap);
   for (; bytes.size() >= 4; bytes = bytes.subspan(4)) {
-
     const bool along_keys = bytes[0] / 4 % 2 != 0;
     for (Word step = 0; step <= bytes[1] % 48U; ++step) {
       const Word owner = 3 - (bytes[2] + (along_keys ? 0 : step));
