@@ -18,7 +18,8 @@ public:
     offer(Op::cas, 5, capabilities.has(Capability::compare_and_set));
     offer(Op::create, 5, capabilities.has(Capability::get_or_create));
     offer(Op::list, 8, capabilities.has(Capability::list));
-    offer(Op::load, 4, capabilities.has(Capability::weak));
+    can_load_ = capabilities.has(Capability::weak);
+    offer(Op::load, 4, can_load_);
     lends_ = random_.one_in(3);
     keys_ = random_.between(1, 3);
   }
@@ -27,21 +28,12 @@ public:
     for (std::uint32_t left = random_.one_in(4) ? 2 : 1; left > 0; --left) {
       owners_.push_back(make());
     }
-    // Just enough entries that one more makes a table grow, or one fewer makes it go.
-    const std::uint32_t entries = random_.pick(std::array{0U, 0U, 0U, 1U, 1U, 1U, 2U, 4U, 4U});
-    const bool moves = entries > 0 && random_.one_in(entries == 4 ? 2 : 4);
-    lends_ = lends_ || (moves && !random_.one_in(4)); // An atomic get has the lock to protect it.
-    for (std::uint32_t key = 0; key < entries; ++key) {
-      store(Op::set, {owners_[0], Key{Key::Kind::named, key}}, before_);
-    }
-    keys_ = entries > 0 && !random_.one_in(3) ? entries + 1 : keys_;
-    if (moves) {
-      read_while_moving(entries);
-
+    if (can_load_ && random_.one_in(12)) {
+      load_during_the_last_release();
+    } else if (random_.one_in(12)) {
+      read_beside_an_atomic_get();
     } else {
-      for (std::uint32_t left = random_.one_in(8) ? 3 : 2; left > 0; --left) {
-        thread();
-      }
+      race_changes();
     }
     trace_.commands = std::move(before_);
     trace_.commands.insert(trace_.commands.end(), during_.begin(), during_.end());
@@ -76,6 +68,28 @@ private:
     out.push_back({.op = Op::release, .object = last_value_});
   }
 
+  void fill(std::uint32_t entries) {
+    for (std::uint32_t key = 0; key < entries; ++key) {
+      store(Op::set, {owners_[0], Key{Key::Kind::named, key}}, before_);
+    }
+  }
+
+  void race_changes() {
+    // Just enough entries that one more makes a table grow, or one fewer makes it go.
+    const std::uint32_t entries = random_.pick(std::array{0U, 0U, 0U, 1U, 1U, 1U, 2U, 4U, 4U});
+    const bool moves = entries > 0 && random_.one_in(entries == 4 ? 2 : 4);
+    lends_ = lends_ || (moves && !random_.one_in(4)); // An atomic get has the lock to protect it.
+    fill(entries);
+    keys_ = entries > 0 && !random_.one_in(3) ? entries + 1 : keys_;
+    if (moves) {
+      read_while_moving(entries);
+    } else {
+      for (std::uint32_t left = random_.one_in(8) ? 3 : 2; left > 0; --left) {
+        thread();
+      }
+    }
+  }
+
   void thread() {
     during_.push_back({.op = Op::thread});
     for (std::uint32_t left = random_.between(1, random_.one_in(4) ? 3 : 2); left > 0; --left) {
@@ -105,12 +119,29 @@ private:
     during_.push_back({.op = Op::end});
   }
 
+  void repeat_in_a_thread(const Command &command) {
+    during_.insert(during_.end(), {{.op = Op::thread}, command, command, command, {.op = Op::end}});
+  }
+
+  void keep_getting(std::uint32_t key) {
+    repeat_in_a_thread({.op = Op::get, .object = owners_[0], .key = {Key::Kind::named, key}});
+  }
+
+  /// Nothing changes, but an atomic get may take a lock that the other reader can see.
+  void read_beside_an_atomic_get() {
+    const std::uint32_t entries = random_.pick(std::array{1U, 4U, 4U, 4U});
+    lends_ = true;
+    fill(entries);
+    lends_ = false;
+    store(Op::set, {owners_[0], {Key::Kind::named, entries}}, before_);
+    keep_getting(0);
+    keep_getting(entries);
+  }
+
   /// One thread gets an entry that nothing changes, while the other makes its table move.
   void read_while_moving(std::uint32_t entries) {
+    keep_getting(0);
     during_.push_back({.op = Op::thread});
-    during_.insert(during_.end(), 3,
-                   {.op = Op::get, .object = owners_[0], .key = {Key::Kind::named, 0}});
-    during_.insert(during_.end(), {{.op = Op::end}, {.op = Op::thread}});
     Focus added{owners_[0], {Key::Kind::named, entries}};
     if (random_.one_in(4)) {
       for (int neighbour = 0; neighbour < 3; ++neighbour) {
@@ -120,6 +151,13 @@ private:
     }
     store(Op::set, added, during_);
     during_.push_back({.op = Op::end});
+  }
+
+  void load_during_the_last_release() {
+    during_.push_back({.op = Op::thread});
+    race_last_release();
+    during_.push_back({.op = Op::end});
+    repeat_in_a_thread({.op = Op::load});
   }
 
   void race_last_release() {
@@ -142,6 +180,7 @@ private:
   Name last_value_ = nil;
   std::uint32_t keys_ = 0;
   bool lends_ = false;
+  bool can_load_ = false;
   bool has_weak_ = false;
 };
 

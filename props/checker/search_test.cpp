@@ -25,7 +25,7 @@ TEST(Generator, GivesTheSameTraceForASeedEverywhere) {
     }
   }
   // This changes with the generator, and must be the same under each compiler.
-  EXPECT_EQ(digest, 10354504273599041268U);
+  EXPECT_EQ(digest, 13812579161664600686U);
 }
 
 TEST(Generator, ReachesEveryRuleAndEveryPortPasses) {
