@@ -16,6 +16,9 @@ using simulator::check;
 
 std::string_view weakened;
 
+// NOLINTNEXTLINE(bugprone-sizeof-expression): a cell may hold a pointer.
+template <class T> constexpr std::size_t bytes_of = sizeof(T);
+
 struct SimulatedPlatform {
   static constexpr unsigned shard_bits = 1;
   static constexpr unsigned arena_bits = 0;
@@ -25,13 +28,12 @@ struct SimulatedPlatform {
   template <std::memory_order Order = std::memory_order_relaxed, class T>
   static T load(const T &cell) {
     const std::uint64_t bits = simulator::load(
-        &cell, sizeof(T), Order == std::memory_order_acquire && weakened != "read-acquire");
+        &cell, bytes_of<T>, Order == std::memory_order_acquire && weakened != "read-acquire");
     return (T)bits;
   }
   template <std::memory_order Order = std::memory_order_relaxed, class T>
   static void store(T &cell, std::type_identity_t<T> value) {
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): a cell may hold a pointer.
-    simulator::store(&cell, sizeof(T), (std::uint64_t)value,
+    simulator::store(&cell, bytes_of<T>, (std::uint64_t)value,
                      Order == std::memory_order_release && weakened != "unlock-release");
   }
   template <std::memory_order Order>
