@@ -1,75 +1,241 @@
 #include "campaign.hpp"
 
 #include "edit.hpp"
+#include "print.hpp"
+#include "surroundings.hpp"
+#include "witness.hpp"
 
 #include <fmt/format.h>
 
-namespace assoc {
+#include <algorithm>
+
+namespace assoc::kit {
 namespace {
 
-constexpr std::size_t corpus_rounds = 1'000;
-constexpr std::size_t most_doubts = 5;
+using Kind = Verdict::Kind;
+
+constexpr std::size_t most_inconclusive = 5;
+constexpr std::size_t most_witnesses = 300;
+constexpr std::uint32_t layouts_to_try = 16;
+
+bool breaks_a_rule(const Trial &trial) { return trial.verdict.kind == Kind::broken_rule; }
 
 } // namespace
 
-void Campaign::investigate(const Trial &failed, const std::string &origin) {
-  progress(fmt::format("shrinking a failure from {}", origin), 0);
-  Finding finding{subject_.shrink(failed, scope_, false), origin};
-  name_by_role(finding.trial.trace);
-  scope_.waived.add(finding.trial.verdict.rule);
-  ended_ = has_seen_enough(finding.trial.verdict.rule);
-  findings.push_back(std::move(finding));
-  // A fault may first show only now and then. Once its rule is known, that is no longer a puzzle.
-  std::erase_if(doubts, [&](const Finding &doubt) {
-    return doubt.trial.verdict.failed() &&
-           !subject_.run(doubt.trial.trace, scope_, 1).verdict.outside_scope.empty();
-  });
-}
-
-void Campaign::replay(std::span<const Trace> corpus) {
-  for (const Trace &trace : corpus) {
-    if (!trace.needs().without(subject_.capabilities()).empty()) {
-      continue;
-    }
-    progress("corpus", &trace - corpus.data());
-    for (bool again = true; again && !ended_;) {
-      const Trial trial = subject_.run(trace, scope_, corpus_rounds);
-      // A trace may show several faults, each of which hides the next.
-      const RuleSet waived_before = scope_.waived;
-      if (trial.verdict.failed()) {
-        investigate(trial, trace.file);
-      } else if (trial.verdict.kind == Verdict::Kind::pass) {
-        tally.add(trial.verdict);
-      } else if (trial.verdict.kind != Verdict::Kind::excused) {
-        doubts.push_back({trial, trace.file});
-      }
-      again = scope_.waived != waived_before;
+Campaign::Campaign(const IsolatedRunner &runner, const Scope &scope, std::vector<Finding> known)
+    : findings(std::move(known)), runner_(runner), scope_(scope), steering_(scope) {
+  for (const Finding &finding : findings) {
+    for (const Witness &witness : finding.witnesses) {
+      steering_.avoid(witness.trigger);
     }
   }
 }
 
-void Campaign::search(Sweep &sweep, const std::string &label) {
-  const auto show = [&](std::uint64_t done) { progress(label, done); };
-  while (doubts.size() < most_doubts && !ended_) {
-    std::optional<Trial> suspect = sweep.until_failure(subject_, scope_, tally, show);
+std::size_t Campaign::witness_count() const {
+  std::size_t count = 0;
+  for (const Finding &finding : findings) {
+    count += finding.witnesses.size();
+  }
+  return count;
+}
+
+void Campaign::replay_known() {
+  std::vector<Trial> changed;
+  std::uint64_t done = 0;
+  steering_.forget_triggers();
+  for (Finding &finding : findings) {
+    for (Witness &witness : finding.witnesses) {
+      progress("replaying the known failures", done++);
+      std::optional<Trial> other = replay_witness(witness, runner_, scope_);
+      if (other) {
+        changed.push_back(std::move(*other));
+      } else if (witness.status != Witness::Status::passes) {
+        steering_.avoid(witness.trigger);
+      }
+    }
+  }
+  for (Trial &trial : changed) {
+    const std::string origin = fmt::format("a known failure that has changed, at {}:{}",
+                                           trial.trace.file, trial.trace.commands.front().line);
+    investigate(std::move(trial), origin, 1);
+  }
+}
+
+void Campaign::search(const Series &series) {
+  Sweep sweep(series, runner_, scope_, steering_);
+  const auto show = [&](std::uint64_t done) { progress(series.name, done); };
+  for (std::uint64_t last = UINT64_MAX, times = 0; !has_ended_;) {
+    std::optional<Trial> suspect = sweep.until_failure(tally, show);
     if (!suspect) {
       return;
     }
-    if (suspect->verdict.kind == Verdict::Kind::excused) {
-      continue;
-    }
-    const std::string origin = fmt::format("{}, trace {}", label, sweep.next - 1);
-    const Trial trial = subject_.run(suspect->trace, scope_, 4 * thorough_rounds);
-    if (trial.verdict.failed()) {
-      investigate(trial, origin);
-    } else if (suspect->verdict.kind == Verdict::Kind::pass ||
-               (suspect->verdict.stop == Stop::hang && !sweep.patient)) {
-      sweep.patient = true; // The port, the checker or the machine is merely slow.
-    } else {
-      name_by_role(suspect->trace);
-      doubts.push_back({std::move(*suspect), origin});
-    }
+    const std::size_t witnesses = witness_count();
+    follow_up(std::move(*suspect), series, sweep);
+    // A trace may show several faults, each of which hides the next.
+    times = std::exchange(last, sweep.next) == sweep.next ? times + 1 : 0;
+    sweep.next += witness_count() > witnesses && times < 3 ? 0 : 1;
+    has_ended_ = has_ended_ || inconclusive.size() >= most_inconclusive;
   }
 }
 
-} // namespace assoc
+/// In a fresh process: alone, or else at other addresses, or else after the traces before it.
+std::optional<Trial> Campaign::reproduce(const Trial &suspect, const Sweep &sweep,
+                                         std::uint32_t &tries) const {
+  Attempt attempt{.is_quick = suspect.verdict.stop == Stop::hang};
+  Trial trial = runner_.run(suspect.trace, scope_, attempt);
+  attempt.effort = suspect.races.latest;
+  while (!breaks_a_rule(trial) && ++attempt.layout < layouts_to_try) {
+    trial = runner_.run(suspect.trace, scope_, attempt);
+    tries = 4;
+  }
+  std::vector<Trace> traces{suspect.trace};
+  attempt.layout = 0;
+  for (std::uint64_t first = sweep.next;
+       !breaks_a_rule(trial) && first > sweep.batch_start && !suspect.trace.has(Op::thread);) {
+    std::ranges::reverse(traces);
+    for (std::size_t more = traces.size(); more > 0 && first > sweep.batch_start; --more) {
+      traces.push_back(sweep.trace_at(--first));
+    }
+    std::ranges::reverse(traces);
+    trial = runner_.run(joined(traces), scope_, attempt);
+    tries = 1;
+  }
+  return breaks_a_rule(trial) ? std::optional(std::move(trial)) : std::nullopt;
+}
+
+void Campaign::follow_up(Trial suspect, const Series &series, const Sweep &sweep) {
+  const std::string origin = suspect.trace.file.empty()
+                                 ? fmt::format("{}, trace {}", series.name, sweep.next)
+                                 : suspect.trace.file;
+  if (suspect.verdict.stop == Stop::out_of_room || suspect.verdict.kind == Kind::pass) {
+    suspect = runner_.run(std::move(suspect.trace), scope_, {.effort = series.effort});
+  }
+  if (suspect.verdict.kind == Kind::pass) {
+    return tally.add(suspect.trace, suspect.verdict, suspect.races);
+  }
+  if (suspect.verdict.kind == Kind::excused || suspect.verdict.stop == Stop::past_limit) {
+    return;
+  }
+  std::uint32_t tries = 1;
+  std::optional<Trial> failed =
+      breaks_a_rule(suspect) ? reproduce(suspect, sweep, tries) : std::nullopt;
+  const bool is_sure = failed && tries == 1 && !failed->trace.has(Op::reset);
+  // No trigger can fence off a fault that depends on addresses or on earlier traces.
+  if (!is_sure && breaks_a_rule(suspect) &&
+      finding_that_varies(suspect.verdict.symptom) != nullptr) {
+    return;
+  }
+  if (failed) {
+    return investigate(std::move(*failed), origin, tries);
+  }
+  if (!breaks_a_rule(suspect) || suspect.ending.cause == ChildProcess::Ending::Cause::silent) {
+    inconclusive.emplace_back(std::move(suspect), origin);
+    return;
+  }
+  investigate(std::move(suspect), origin, 0); // The transcript is evidence enough.
+}
+
+Finding *Campaign::finding_that_varies(Symptom symptom) {
+  const auto found = std::ranges::find_if(findings, [&](const Finding &finding) {
+    return std::ranges::any_of(finding.witnesses, [&](const Witness &witness) {
+      return witness.is_in_force() && (witness.comes_and_goes || witness.trace.has(Op::reset)) &&
+             witness.shows(symptom);
+    });
+  });
+  return found == findings.end() ? nullptr : &*found;
+}
+
+/// A simpler policy may have led the shrinker to a known bug, so the original's policies count.
+Finding *Campaign::finding_met_by(const Trial &shrunk, const Trace &original) {
+  const Verdict on_model = steering_.run_on_model(shrunk.trace);
+  const auto found = std::ranges::find_if(findings, [&](const Finding &finding) {
+    return std::ranges::any_of(finding.witnesses, [&](const Witness &witness) {
+      return witness.is_in_force() && witness.shows(shrunk.verdict.symptom) &&
+             witness.trigger.is_met_by(shrunk.trace, on_model) &&
+             witness.trigger.policies_are_met_by(original);
+    });
+  });
+  return found == findings.end() ? nullptr : &*found;
+}
+
+std::optional<Trial> Campaign::failure_beyond_the_known(Trace trace) {
+  drop_expectations(trace);
+  steering_.apply(trace);
+  Trial trial = runner_.run_every_try(std::move(trace), scope_);
+  return breaks_a_rule(trial) ? std::optional(std::move(trial)) : std::nullopt;
+}
+
+const Finding *Campaign::explanation_for(const Trial &failed) {
+  if (!breaks_a_rule(failed) || findings.empty()) {
+    return nullptr;
+  }
+  const auto has_same_symptom = [&](const Trial &trial) {
+    return trial.verdict.symptom == failed.verdict.symptom;
+  };
+  const Trial shrunk =
+      Experiments(runner_, scope_, failed, progress).shrunk(failed, has_same_symptom);
+  const Finding *finding = finding_met_by(shrunk, failed.trace);
+  return finding != nullptr && !failure_beyond_the_known(failed.trace) ? finding : nullptr;
+}
+
+// The witness keeps clear of every trigger so far, so that its own covers new ground. If it can
+// then be shrunk further, to meet one with the same symptom, it is another sign of that bug.
+void Campaign::investigate(Trial failed, const std::string &origin, std::uint32_t tries) {
+  Experiments experiments(runner_, scope_, failed, progress);
+  experiments.tries = tries;
+  if (std::ranges::any_of(failed.trace.commands, &Command::expects)) {
+    Trace plain = failed.trace;
+    drop_expectations(plain);
+    failed = experiments.failure_of(plain).value_or(failed);
+  }
+  const bool was_clear = !steering_.meets_a_trigger(failed.trace);
+  Trial shrunk = experiments.shrunk(failed, [&](const Trial &trial) {
+    return was_clear ? !steering_.meets_a_trigger(trial.trace)
+                     : trial.verdict.symptom == failed.verdict.symptom;
+  });
+  Finding *finding = nullptr;
+  if (!findings.empty()) {
+    experiments.renew();
+    const Trial further = experiments.shrunk(shrunk, [&](const Trial &trial) {
+      return trial.verdict.symptom == shrunk.verdict.symptom ||
+             trial.trace.has(Op::thread) != shrunk.trace.has(Op::thread);
+    });
+    finding = finding_met_by(further, shrunk.trace);
+  }
+  // Experiments give up on a silent port early, so a hang counts only after the whole time-out.
+  if (shrunk.ending.cause == ChildProcess::Ending::Cause::silent && finding == nullptr &&
+      !experiments.is_spent()) {
+    Attempt patient = experiments.attempt;
+    patient.is_quick = false;
+    patient.layout = shrunk.layout;
+    Trial confirmed = runner_.run(shrunk.trace, scope_, patient);
+    if (!breaks_a_rule(confirmed)) {
+      inconclusive.emplace_back(std::move(shrunk), origin);
+      return;
+    }
+    shrunk = std::move(confirmed);
+  }
+  name_by_role(shrunk.trace);
+  Witness witness = witness_for(shrunk, experiments, steering_);
+  record(std::move(witness), std::move(shrunk), origin, finding);
+  check_for_interruption();
+}
+
+void Campaign::record(Witness witness, Trial trial, const std::string &origin, Finding *finding) {
+  steering_.avoid(witness.trigger);
+  witness.trace.tags = {witness.rule};
+  number_lines(witness.trace);
+  trial.trace = witness.trace;
+  if (finding == nullptr) {
+    const auto alike = std::ranges::find_if(
+        findings, [&](const Finding &each) { return !each.is_known() && each.resembles(witness); });
+    finding = alike != findings.end() ? &*alike : &findings.emplace_back();
+  }
+  const std::size_t place = finding->add(std::move(witness));
+  has_ended_ = !on_witness(*finding, finding->witnesses[place], trial, origin) || has_ended_;
+  if (witness_count() >= most_witnesses) {
+    has_ended_ = true;
+  }
+}
+
+} // namespace assoc::kit

@@ -1,55 +1,58 @@
 #pragma once
 
-#include "subject.hpp"
+#include "experiments.hpp"
+#include "finding.hpp"
+#include "steer.hpp"
 #include "sweep.hpp"
-#include "verdict.hpp"
 
 #include <functional>
-#include <span>
+#include <optional>
 #include <string>
 #include <vector>
 
-namespace assoc {
+namespace assoc::kit {
 
-struct Finding {
-  Trial trial;
-  std::string origin; // Where the failure was first seen.
-};
-
-/// Looks for each distinct way in which a port is wrong. A rule found broken is waived from then
-/// on, so there is one finding for each.
+/// Looks for each distinct way in which a port is wrong. Once a failure has a witness, the search
+/// avoids its trigger, and nothing more.
 class Campaign {
 public:
-  Campaign(const Subject &subject, const Scope &scope) : subject_(subject), scope_(scope) {}
+  Campaign(const IsolatedRunner &runner, const Scope &scope, std::vector<Finding> known);
 
-  /// Those that need a capability which the port lacks are left out.
-  void replay(std::span<const Trace> corpus);
-  /// `label` says what is being searched, as in "seed 7".
-  void search(Sweep &sweep, const std::string &label);
+  /// Runs each known witness, and sets its status. One that now fails in another way is a finding.
+  void replay_known();
+  void search(const Series &series);
 
-  /// Whether traces have called on a rule that is in the scope, and none has broken it.
-  [[nodiscard]] bool passes(Rule rule) const {
-    return !scope_.waived.has(rule) && tally.by_rule[static_cast<std::size_t>(rule)] > 0;
-  }
+  /// The finding that accounts for a trace's failure, if one does and there is no other failure.
+  [[nodiscard]] const Finding *explanation_for(const Trial &failed);
+  /// The trial of the trace with all that is waived or found taken out, if that fails.
+  [[nodiscard]] std::optional<Trial> failure_beyond_the_known(Trace trace);
 
-  /// Told what is being done, and how many traces of it are done.
-  std::function<void(std::string_view activity, std::uint64_t done)> progress = [](auto, auto) {};
+  [[nodiscard]] bool has_ended() const { return has_ended_; }
+  [[nodiscard]] std::size_t witness_count() const;
 
-  /// Asked after each finding whether to end the campaign.
-  std::function<bool(Rule broken)> has_seen_enough = [](Rule) { return false; };
+  ShowProgress progress = [](auto, auto) {};
+  /// Told of each new witness, with the trial that shows it. It gives false to end the campaign.
+  std::function<bool(const Finding &, Witness &, const Trial &, const std::string &origin)>
+      on_witness = [](auto &...) { return true; };
 
-  /// Shrunk.
   std::vector<Finding> findings;
-  /// Trials that were inconclusive, or that failed and then passed in a fresh process.
-  std::vector<Finding> doubts;
+  /// Runs that showed neither that the port is right nor that it is wrong, with their origins.
+  std::vector<std::pair<Trial, std::string>> inconclusive;
   Tally tally;
 
 private:
-  void investigate(const Trial &failed, const std::string &origin);
+  void follow_up(Trial suspect, const Series &series, const Sweep &sweep);
+  std::optional<Trial> reproduce(const Trial &suspect, const Sweep &sweep,
+                                 std::uint32_t &tries) const;
+  void investigate(Trial failed, const std::string &origin, std::uint32_t tries);
+  void record(Witness witness, Trial trial, const std::string &origin, Finding *finding);
+  Finding *finding_met_by(const Trial &shrunk, const Trace &original);
+  Finding *finding_that_varies(Symptom symptom);
 
-  const Subject &subject_;
+  const IsolatedRunner &runner_;
   Scope scope_;
-  bool ended_ = false;
+  Steering steering_;
+  bool has_ended_ = false;
 };
 
-} // namespace assoc
+} // namespace assoc::kit

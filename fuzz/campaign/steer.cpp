@@ -1,31 +1,131 @@
 #include "steer.hpp"
 
+#include "blame.hpp"
 #include "edit.hpp"
+#include "isolated.hpp"
 #include "judge.hpp"
-#include "model_port.hpp"
+#include "validate.hpp"
 
-namespace assoc {
+#include <algorithm>
 
-Steering::Steering(const Scope &scope)
-    : scope_(scope),
-      // The generator itself keeps to the capabilities, but for atomic gets with no pools.
-      is_needed_(scope.waived != Scope(Level::safe, scope.capabilities).waived ||
-                 scope.waived.has(Rule::GET_3)),
-      model_(std::make_unique<ModelPort>(), *transcript_) {
-  scope_.capabilities = model_.capabilities();
+namespace assoc::kit {
+namespace {
+
+using Indices = std::vector<std::uint32_t>;
+
+Indices commands_that_follow(const RuleSet &rules, const Verdict &on_model) {
+  std::set<std::uint32_t> commands;
+  for (const RuleUse &use : on_model.uses) {
+    if (rules.has(use.rule)) {
+      commands.insert(use.command);
+    }
+  }
+  return {commands.begin(), commands.end()};
 }
 
-void Steering::apply(Trace &trace) {
-  for (std::size_t before = 0; is_needed_ && before != trace.commands.size();) {
-    before = trace.commands.size();
-    transcript_->clear();
-    // The rules that a race calls on do not depend on how it runs.
-    const Verdict verdict =
-        trace.has_threads() ? judge(trace, *transcript_, scope_) : model_.check(trace, scope_);
-    if (!verdict.outside_scope.empty()) {
-      drop_commands(trace, verdict.outside_scope);
+/// Halves the longest repeats or, if there are none, drops the end of the trace.
+void make_smaller(Trace &trace, std::uint32_t least) {
+  const std::uint32_t longest = std::ranges::max(trace.commands, {}, &Command::rounds).rounds;
+  if (longest > 1) {
+    for (Command &command : trace.commands) {
+      command.rounds = std::min(command.rounds, std::max(1U, std::min(least - 1, longest / 2)));
+    }
+    return;
+  }
+  Indices end;
+  for (std::size_t index = trace.commands.size() * 3 / 4; index < trace.commands.size(); ++index) {
+    end.push_back(static_cast<std::uint32_t>(index));
+  }
+  drop_commands(trace, end);
+}
+
+} // namespace
+
+Steering::Steering(const Scope &scope) : scope_(scope), port_(scope.capabilities), driver_(port_) {
+  driver_.race_control().mode = RaceControl::Mode::serial;
+  // No trace that a port can run calls on a rule that needs what the port lacks.
+  scope.excusing().for_each([&](Rule rule) {
+    if (scope.capabilities.has_all(info(rule).needs) && !info(rule).by_tests) {
+      avoided_rules_.add(rule);
+    }
+  });
+}
+
+Verdict Steering::run_on_model(const Trace &trace, bool keeps_uses) {
+  if (trace.has(Op::churn)) { // Two rounds call on all that many would.
+    Trace brief = trace;
+    const auto churn = std::ranges::find(brief.commands, Op::churn, &Command::op);
+    *churn = {.op = Op::repeat, .rounds = 2};
+    Verdict verdict = run_on_model(brief, keeps_uses);
+    verdict.exercised.add(Rule::MEMORY_1);
+    verdict.uses.push_back(
+        {Rule::MEMORY_1, nil, nil, std::uint32_t(churn - brief.commands.begin())});
+    return verdict;
+  }
+  for (std::size_t room = trace.has(Op::repeat) ? events_for(validate(trace)) : 0;;) {
+    std::vector<Event> many(room > usual_.size() ? room : 0);
+    Transcript transcript(many.empty() ? usual_ : many);
+    driver_.run(trace, transcript);
+    if (transcript.stopped() != Stop::out_of_room) {
+      return judge(trace, transcript, scope_, keeps_uses);
+    }
+    room = 2 * transcript.count();
+  }
+}
+
+/// A rare rule is the likeliest to be the fault itself. Otherwise as little goes as will do.
+void Steering::steer_round(const Trigger &trigger, Trace &trace, const Verdict &on_model) {
+  if (trigger.threshold) {
+    return make_smaller(trace, trigger.threshold->least);
+  }
+  std::vector<std::pair<bool, Indices>> choices;
+  trigger.rules.for_each([&](Rule rule) {
+    choices.emplace_back(is_everyday(rule), commands_that_follow({rule}, on_model));
+  });
+  for (const PolicySet policies : trigger.policies) {
+    choices.emplace_back(true, stores_under(trace, policies));
+  }
+  if (!trigger.racing.empty()) {
+    choices = {{false, trigger.racing_commands(trace)}};
+  }
+  const auto best = std::ranges::min_element(choices, {}, [](const auto &choice) {
+    return std::pair(choice.first, choice.second.size());
+  });
+  drop_commands(trace, best == choices.end() ? Indices{} : best->second);
+}
+
+bool Steering::meets_a_trigger(const Trace &trace) {
+  const Verdict on_model = triggers_.empty() ? Verdict{} : run_on_model(trace);
+  return std::ranges::any_of(triggers_,
+                             [&](const Trigger &each) { return each.is_met_by(trace, on_model); });
+}
+
+bool Steering::apply(Trace &trace) {
+  if (avoided_rules_.empty() && triggers_.empty()) {
+    return false;
+  }
+  for (bool changed = false;; changed = true) {
+    const bool is_short = !trace.has(Op::repeat);
+    Verdict on_model = run_on_model(trace, is_short);
+    const bool strays = !on_model.exercised.shared_with(avoided_rules_).empty();
+    const auto met = std::ranges::find_if(
+        triggers_, [&](const Trigger &each) { return each.is_met_by(trace, on_model); });
+    if (trace.commands.empty() || (!strays && met == triggers_.end())) {
+      return changed;
+    }
+    // Expectations rest on every command before them.
+    const std::size_t size = trace.commands.size();
+    drop_expectations(trace);
+    if (trace.commands.size() != size || (!is_short && (strays || !met->threshold))) {
+      on_model = run_on_model(trace, true);
+    }
+    const std::vector<Command> before = trace.commands;
+    strays ? drop_commands(trace, commands_that_follow(avoided_rules_, on_model))
+           : steer_round(*met, trace, on_model);
+    if (trace.commands == before) {
+      trace.commands.clear();
     }
   }
 }
 
-} // namespace assoc
+} // namespace assoc::kit

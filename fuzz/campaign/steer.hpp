@@ -1,23 +1,40 @@
 #pragma once
 
-#include "rig.hpp"
+#include "driver.hpp"
+#include "model_port.hpp"
 #include "trace.hpp"
+#include "trigger.hpp"
 #include "verdict.hpp"
 
-namespace assoc {
+#include <vector>
 
-/// Takes out of a trace the commands that would call on a waived rule, so that a difference which
-/// is already known does not hide the next one.
+namespace assoc::kit {
+
+/// Takes out of a trace what would call on a waived rule or meet a trigger, so that a difference
+/// which is already known does not hide the next one.
 class Steering {
 public:
   explicit Steering(const Scope &scope);
-  void apply(Trace &trace);
+
+  void avoid(const Trigger &trigger) { triggers_.push_back(trigger); }
+  void forget_triggers() { triggers_.clear(); }
+  [[nodiscard]] Capabilities capabilities() const { return scope_.capabilities; }
+  /// True if that changed the trace.
+  bool apply(Trace &trace);
+  [[nodiscard]] bool meets_a_trigger(const Trace &trace);
+
+  /// The verdict on the model's own run, with any threads one after another.
+  Verdict run_on_model(const Trace &trace, bool keeps_uses = false);
 
 private:
+  void steer_round(const Trigger &trigger, Trace &trace, const Verdict &on_model);
+
   Scope scope_;
-  bool is_needed_;
-  SharedTranscript transcript_;
-  Rig model_;
+  RuleSet avoided_rules_;
+  std::vector<Trigger> triggers_;
+  std::vector<Event> usual_ = std::vector<Event>(1 << 13); // Room for most runs.
+  ModelPort port_;
+  Driver driver_;
 };
 
-} // namespace assoc
+} // namespace assoc::kit

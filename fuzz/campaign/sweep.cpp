@@ -1,128 +1,173 @@
 #include "sweep.hpp"
 
-#include "rig.hpp"
-#include "steer.hpp"
-
 #include <algorithm>
+#include <list>
 #include <memory>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
-struct alignas(64) Worker {
-  std::atomic<std::uint64_t> at; // The trace under way, or the next.
-  bool failed;
-  Tally tally;
-};
-
-struct Job {
-  const Sweep &sweep;
-  const Subject &subject;
-  const Scope &scope;
-  const std::atomic<std::uint64_t> &end;
-
-  /// Stops early after a trace that strayed outside the scope, which may have damaged the port.
-  void run(Worker &worker, const SharedTranscript &transcript, Pulse &pulse) const {
-    Steering steering(scope);
-    Rig rig(subject.source().open(), *transcript);
-    rig.driver().pulse = &pulse;
-    rig.driver().on_stop = Sandbox::leave;
-    worker.failed = true; // Until shown otherwise, since the port may end this process.
-    for (bool clean = true; clean && worker.at < end;
-         worker.at.store(worker.at + sweep.jobs, std::memory_order_relaxed)) {
-      pulse.store(pulse.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-      transcript->clear();
-      Trace trace = sweep.trace_at(worker.at);
-      steering.apply(trace);
-      const Verdict verdict = rig.check(trace, scope, sweep.rounds);
-      if (verdict.kind == Verdict::Kind::pass) {
-        worker.tally.add(verdict);
-      } else if (verdict.kind != Verdict::Kind::excused) {
-        Sandbox::leave();
-      }
-      clean = verdict.kind == Verdict::Kind::pass && verdict.outside_scope.empty();
-    }
-    worker.tally.raced_calls += rig.raced_calls();
-    worker.failed = false;
-    Sandbox::leave();
-  }
-};
+/// Each process has every job's transcript in its address space.
+constexpr std::size_t most_transcript_bytes = std::size_t{320} << 20;
 
 } // namespace
 
-void Tally::add(const Verdict &passed) {
-  ++traces;
-  passed.exercised.for_each([&](Rule rule) { ++by_rule[static_cast<std::size_t>(rule)]; });
+void Tally::add(const Trace &trace, const Verdict &passed, const RaceCounts &races) {
+  traces += trace.commands.empty() ? 0 : 1;
+  schedules += races.schedules;
+  overlapping += races.overlapping;
+  racing_calls += races.calls;
+  passed.exercised.for_each([&](Rule rule) {
+    const bool is_shown =
+        races.schedules == 0 || passed.overlapped || !info(rule).needs.has(Capability::threads);
+    by_rule[static_cast<std::size_t>(rule)] += is_shown ? 1 : 0;
+  });
 }
 
 void Tally::add(const Tally &other) {
   traces += other.traces;
-  raced_calls += other.raced_calls;
+  steered += other.steered;
+  too_slow += other.too_slow;
+  racing_calls += other.racing_calls;
+  schedules += other.schedules;
+  overlapping += other.overlapping;
+  slowest_churn = other.slowdown > slowdown ? other.slowest_churn : slowest_churn;
+  slowdown = std::max(slowdown, other.slowdown);
   std::ranges::transform(by_rule, other.by_rule, by_rule.begin(), std::plus{});
 }
 
-std::optional<Trial> Sweep::until_failure(const Subject &subject, const Scope &scope, Tally &tally,
-                                          const std::function<void(std::uint64_t)> &progress) {
-  const SharedMemory<Worker> workers(jobs);
-  const SharedMemory<std::atomic<std::uint64_t>> shared_end;
-  *shared_end = time_left > Seconds::zero() ? end : 0;
-  const Job job{*this, subject, scope, *shared_end};
-  const std::vector<SharedTranscript> transcripts(jobs);
-  std::vector<std::unique_ptr<Sandbox>> sandboxes(jobs);
-  for (std::size_t index = 0; index < jobs; ++index) {
-    workers.items()[index].at = next + index;
-  }
-  // The others go on up to a failure, so that which is first does not depend on timing.
-  std::optional<std::uint64_t> first_failure;
-  Sandbox::Ending first_ending;
-  const auto start = Clock::now();
-  for (std::vector<Sandbox *> running;; running.clear()) {
-    for (std::size_t index = 0; index < jobs; ++index) {
-      Worker &worker = workers.items()[index];
-      std::unique_ptr<Sandbox> &sandbox = sandboxes[index];
-      if (sandbox && sandbox->has_ended()) {
-        const Stop stop = sandbox->wait().stop;
-        if ((worker.failed || stop != Stop::none) &&
-            worker.at < first_failure.value_or(UINT64_MAX)) {
-          first_failure = worker.at;
-          first_ending = sandbox->wait();
-          *shared_end = std::min(shared_end->load(), worker.at.load());
-        }
-        sandbox.reset();
-      }
-      if (!sandbox && worker.at < *shared_end) {
-        sandbox = std::make_unique<Sandbox>(
-            patient ? subject.patience() : subject.short_patience(),
-            [&](Pulse &pulse) { job.run(worker, transcripts[index], pulse); });
-      }
-      if (sandbox) {
-        running.push_back(sandbox.get());
-      }
-    }
-    if (running.empty()) {
-      break;
-    }
-    if (Clock::now() - start > time_left) {
-      *shared_end = 0;
-    }
-    progress(workers->at);
-    Sandbox::wait_for_any(running);
-  }
-  time_left -= Clock::now() - start;
-  const std::uint64_t first = next;
-  next = UINT64_MAX;
-  for (const Worker &worker : workers.items()) {
-    tally.add(worker.tally);
-    next = std::min(next, worker.at.load());
-  }
-  if (!first_failure) {
-    return std::nullopt;
-  }
-  next = *first_failure + 1;
-  Trace trace = trace_at(*first_failure);
-  Steering(scope).apply(trace);
-  return conclude(std::move(trace), *transcripts[(*first_failure - first) % jobs], first_ending,
-                  scope);
+struct Sweep::Shared {
+  std::atomic<std::uint64_t> at; // The trace under way, or the next.
+  std::atomic<bool> is_out_of_time;
+  bool is_in_a_trace;
+  RaceCounts races;
+  Tally tally;
+};
+
+struct Sweep::Batch {
+  std::uint64_t first;
+  std::uint64_t end;
+  std::size_t job;
+  std::shared_ptr<const SharedTranscript> transcript;
+  SharedMemory<Shared> shared{};
+  std::optional<ChildProcess> process{};
+  bool is_running = true;
+  Clock::time_point start = Clock::now();
+};
+
+Sweep::Sweep(const Series &series, const IsolatedRunner &runner, const Scope &scope,
+             Steering &steering)
+    : series_(series), runner_(runner), scope_(scope), steering_(steering),
+      time_left_(series.time) {}
+
+Trace Sweep::trace_at(std::uint64_t nth) const {
+  Trace trace = series_.trace_at(nth);
+  steering_.apply(trace);
+  return trace;
 }
 
-} // namespace assoc
+void Sweep::run_batch(const Batch &batch, Heartbeat &heartbeat) const {
+  Shared &shared = *batch.shared;
+  Transcript &transcript = **batch.transcript;
+  transcript.clear();
+  shared.is_in_a_trace = true; // The port may not start this time.
+  const std::unique_ptr<InProcessRunner> runner = runner_.open(transcript, heartbeat);
+  runner->counts = &shared.races;
+  runner->processor = batch.job;
+  heartbeat.is_in_port = false;
+  for (; shared.at < batch.end && !shared.is_out_of_time; ++shared.at) {
+    Trace trace = series_.trace_at(shared.at);
+    const bool is_steered = steering_.apply(trace);
+    RaceEffort effort = series_.effort;
+    effort.seed += shared.at;
+    shared.races = {};
+    const Verdict verdict = runner->check(trace, scope_, effort);
+    if (verdict.kind != Verdict::Kind::pass) {
+      ChildProcess::leave();
+    }
+    shared.tally.add(trace, verdict, shared.races);
+    shared.tally.steered += is_steered ? 1 : 0;
+    if (const auto events = transcript.events();
+        events.back().kind == Event::Kind::measured &&
+        events[events.size() - 2].kind == Event::Kind::slowed) {
+      shared.tally.add({.slowdown = std::uint64_t(events[events.size() - 2].number),
+                        .slowest_churn = shared.at});
+    }
+  }
+  // A sanitizer's leak check is too slow to follow each trace, so the last takes the blame.
+  const std::size_t events = transcript.count();
+  runner->finish();
+  shared.is_in_a_trace = transcript.count() != events;
+  shared.at -= shared.is_in_a_trace ? 1 : 0;
+  ChildProcess::leave();
+}
+
+/// Takes in a batch that has ended, and gives the trace at which it stopped, if it stopped early.
+std::optional<Trial> Sweep::settle(Batch &batch, Tally &tally) {
+  tally.add(batch.shared->tally);
+  if (!batch.process || !batch.shared->is_in_a_trace) {
+    return std::nullopt;
+  }
+  batch_start = batch.first;
+  next = std::min(batch.shared->at.load(), batch.end - 1);
+  Trial trial = conclude(trace_at(next), batch.transcript, batch.process->wait(), scope_);
+  trial.races = batch.shared->races;
+  return trial;
+}
+
+// Batches are taken in, in order, and what follows a failure is thrown away. So which failure is
+// first does not depend on timing.
+std::optional<Trial> Sweep::until_failure(Tally &tally,
+                                          const std::function<void(std::uint64_t)> &progress) {
+  const std::size_t jobs = std::clamp<std::size_t>(
+      most_transcript_bytes / (series_.events * sizeof(Event)), 1, series_.jobs);
+  std::vector<std::shared_ptr<const SharedTranscript>> transcripts(jobs);
+  std::list<Batch> batches;
+  const auto has_failed = [](const Batch &batch) {
+    return !batch.is_running && batch.process && batch.shared->is_in_a_trace;
+  };
+  for (auto last_look = Clock::now();;) {
+    const auto now = Clock::now();
+    time_left_ -= now - std::exchange(last_look, now);
+    std::vector<ChildProcess *> running;
+    std::vector<bool> is_busy(jobs);
+    for (Batch &batch : batches) {
+      batch.shared->is_out_of_time = time_left_ <= Seconds::zero();
+      batch.is_running = batch.is_running && !batch.process->has_ended();
+      if (const Seconds most = series_.most_for_a_batch.value_or(Seconds::max());
+          batch.is_running && now - batch.start > most && batch.process->processor_time() > most &&
+          batch.process->is_getting_somewhere()) {
+        batch.process.reset();
+        batch.is_running = false;
+        ++batch.shared->tally.too_slow;
+      }
+      if (batch.is_running) {
+        running.push_back(&*batch.process);
+        is_busy[batch.job] = true;
+      }
+    }
+    for (; !batches.empty() && !batches.front().is_running; batches.pop_front()) {
+      if (std::optional<Trial> trial = settle(batches.front(), tally)) {
+        return trial;
+      }
+    }
+    const std::size_t job = std::ranges::find(is_busy, false) - is_busy.begin();
+    if (job < jobs && next < series_.size && time_left_ > Seconds::zero() &&
+        std::ranges::none_of(batches, has_failed)) {
+      transcripts[job] =
+          transcripts[job] ? transcripts[job] : std::make_shared<SharedTranscript>(series_.events);
+      const std::uint64_t end =
+          std::min(series_.size, next - (next % series_.batch) + series_.batch);
+      Batch &batch = batches.emplace_back(std::exchange(next, end), end, job, transcripts[job]);
+      batch.shared->at = batch.first;
+      batch.process.emplace(runner_.timeout(), [&](Heartbeat &beat) { run_batch(batch, beat); });
+    } else if (batches.empty()) {
+      return std::nullopt;
+    } else {
+      progress(batches.front().shared->at);
+      ChildProcess::wait_for_any(running);
+    }
+  }
+}
+
+} // namespace assoc::kit

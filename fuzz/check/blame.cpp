@@ -1,26 +1,34 @@
-// Which rule a fault breaks. A mismatch shows only that something went wrong, so this is a best
-// guess: the rarest situation that involves the objects at fault. Shrinking makes it reliable,
-// because it leaves only the situations that the fault needs.
-#include "situations.hpp"
+// A departure shows only that something went wrong, so the rule is a best guess: the rarest that
+// the model followed for the objects at fault. Shrinking makes that reliable, because it leaves
+// only the rules that the fault needs.
+#include "blame.hpp"
 
+#include "race.hpp"
+
+#include <algorithm>
 #include <set>
 #include <tuple>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
-enum class Symptom : std::uint8_t { reply, lifetime, stop };
+using Kind = Event::Kind;
+using enum Rule;
+
+constexpr int least_rare = 3;
 
 /// From 0, for a rule that cannot explain the symptom, through the everyday ones, to the rare.
 int rarity(Rule rule, Symptom symptom) {
-  using enum Rule;
+  const bool is_lifetime = symptom == Symptom::early_death || symptom == Symptom::late_death;
+  const bool is_stop = symptom == Symptom::crash || symptom == Symptom::hang;
   switch (rule) {
   case OBJECT_1:
   case GET_4:
+  case MEMORY_1:
     return 0;
   case GET_1:
   case GET_2:
-    return symptom == Symptom::lifetime ? 0 : 1;
+    return is_lifetime ? 0 : 1;
   case SET_1:
   case SET_2:
   case SET_3:
@@ -29,72 +37,172 @@ int rarity(Rule rule, Symptom symptom) {
   case REMOVE_1:
   case DEALLOC_1:
   case WEAK_1:
+  case POOL_1:
     return 1;
   case GET_3:
-    return symptom == Symptom::lifetime ? 2 : 0;
+  case POOL_3:
+    return is_lifetime ? 2 : 0;
   case OBJECT_3:
-    return symptom == Symptom::stop ? 2 : 0;
+    return is_stop ? 2 : 0;
+  case MEMORY_3:
+    return 9;
   default:
-    return 3 + static_cast<int>(info(rule).level);
+    return info(rule).needs.has(Capability::threads) ? 0 : least_rare + int(info(rule).level);
   }
 }
 
-} // namespace
+Symptom symptom_at(const Run &run, const Departure &departure) {
+  const auto allows = [&](Kind kind) {
+    return departure.allowed && departure.allowed->kind == kind;
+  };
+  if (departure.position == run.events.size()) {
+    if (run.stop == Stop::crash || run.stop == Stop::exit) {
+      return Symptom::crash;
+    }
+    if (run.stop == Stop::hang) {
+      return Symptom::hang;
+    }
+    return run.stop == Stop::none ? Symptom::late_death : Symptom::garbage;
+  }
+  const Kind seen = run.events[departure.position].kind;
+  if (seen == Kind::measured) {
+    return Symptom::memory_leak;
+  }
+  if (seen == Kind::listed || allows(Kind::listed) || (seen == Kind::reply && allows(seen))) {
+    return Symptom::wrong_reply;
+  }
+  if (allows(Kind::dying)) {
+    return Symptom::late_death;
+  }
+  return seen == Kind::dying ? Symptom::early_death : Symptom::wrong_event;
+}
 
-std::vector<bool> Situations::suspects(const Event *seen,
-                                       const std::optional<Event> &allowed) const {
-  std::vector<bool> suspected(facts_.size());
-  std::vector<Id> pending;
-  for (const Frame &frame : frames_) {
-    pending.insert(pending.end(), {frame.call.object, frame.call.value});
+/// The objects of the calls under way and of the two events, their owners, and their classes.
+std::set<Id> suspects(const Run &run, const model::Model &model, const Departure &departure,
+                      std::span<const RuleUse> uses) {
+  std::set<Id> at_fault;
+  const auto add = [&](const Event &event) {
+    const bool gives = event.kind == Kind::reply && event.number > 0 &&
+                       event.number < Reply(model.objects().size());
+    at_fault.insert({event.call.object, event.call.value, gives ? Id(event.number) : nil});
+  };
+  for (const std::size_t position : departure.open) {
+    add(run.events[position]);
   }
-  for (const Event *event : {seen, allowed ? &*allowed : nullptr}) {
-    if (event != nullptr) {
-      const bool names_object = event->kind == Event::Kind::reply && event->number > 0 &&
-                                event->number < static_cast<Reply>(facts_.size());
-      pending.insert(pending.end(), {event->call.object, names_object ? Id(event->number) : nil});
+  if (departure.position < run.events.size()) {
+    add(run.events[departure.position]);
+  }
+  add(departure.allowed.value_or(Event{}));
+  at_fault.erase(nil);
+  std::set<Id> suspected = at_fault;
+  for (const RuleUse &use : uses) {
+    if (at_fault.contains(use.value)) {
+      suspected.insert(use.owner);
     }
   }
-  const std::set<Id> at_fault(pending.begin(), pending.end());
-  for (const Note &note : notes_) {
-    if (note.value != nil && at_fault.contains(note.value)) {
-      pending.push_back(note.owner);
-    }
+  for (const Id id : std::set(suspected)) {
+    suspected.insert(id < model.objects().size() ? model.object(id).its_class : nil);
   }
-  while (!pending.empty()) {
-    const Id id = pending.back();
-    pending.pop_back();
-    if (id != nil && !suspected[id]) {
-      suspected[id] = true;
-      pending.insert(pending.end(), {facts_[id].parent, facts_[id].donor});
-    }
-  }
+  suspected.erase(nil);
   return suspected;
 }
 
-Rule Situations::blame(const Event *seen, const std::optional<Event> &allowed) const {
-  Symptom symptom = Symptom::stop;
-  if (seen != nullptr) {
-    const bool both_replies =
-        seen->kind == Event::Kind::reply && allowed && allowed->kind == seen->kind;
-    symptom = both_replies ? Symptom::reply : Symptom::lifetime;
+Rule rule_for_one_thread(const Run &run, const model::Model &model, const Departure &departure,
+                         const Verdict &verdict) {
+  if (verdict.symptom == Symptom::memory_leak) {
+    return MEMORY_1;
   }
-  const std::vector<bool> suspected = suspects(seen, allowed);
-  Rule blamed = Rule::OBJECT_1;
+  const std::set<Id> suspected = suspects(run, model, departure, verdict.uses);
+  const std::uint32_t command =
+      departure.open.empty() ? Event::no_command : run.events[departure.open.back()].command;
+  Rule blamed = OBJECT_1;
   std::tuple best{false, false, 1};
-  for (const Note &note : notes_) {
-    const int rank = rarity(note.rule, symptom);
-    const bool involved =
-        suspected[note.owner] || suspected[note.value] ||
-        (note.owner == nil && !frames_.empty() && note.command == frames_.back().command);
-    // A crash may come long after the damage, and far from it.
-    const bool rare = rank >= 3 && (involved || symptom == Symptom::stop);
-    if (const std::tuple score{rare, involved, rank}; rank > 0 && score >= best) {
+  for (const RuleUse &use : verdict.uses) {
+    const int rank = rarity(use.rule, verdict.symptom);
+    const bool involved = suspected.contains(use.owner) || suspected.contains(use.value) ||
+                          (use.owner == nil && use.command == command);
+    if (const std::tuple score{rank >= least_rare, involved, rank};
+        rank > 0 && score >= best && !run.scope.waived.has(use.rule)) {
       best = score;
-      blamed = note.rule;
+      blamed = use.rule;
     }
   }
   return blamed;
 }
 
-} // namespace assoc
+/// Whether an atomic get gave, or was about to give, a value that died before its pool was popped.
+bool got_a_dead_value(const Race &race, std::size_t start, const Verdict &verdict) {
+  return std::ranges::any_of(verdict.uses, [&](const RuleUse &use) {
+    for (std::size_t call = start; use.rule == THREAD_2 && call < race.end(); ++call) {
+      const Event &event = race.run.events[call];
+      if (event.kind == Kind::call && event.command == use.command &&
+          race.deaths.dying_at(use.value) < race.facts(call).pool_popped &&
+          race.facts(call).reply.value_or(use.value) == use.value) {
+        return true;
+      }
+    }
+    return false;
+  });
+}
+
+Rule rule_for_a_race(const Run &run, const Deaths &deaths, const Departure &departure,
+                     const Verdict &verdict) {
+  const std::size_t start = *departure.last_race;
+  if (got_a_dead_value(Race(run, deaths, start), start, verdict)) {
+    return THREAD_2;
+  }
+  const bool is_lifetime =
+      verdict.symptom == Symptom::early_death || verdict.symptom == Symptom::late_death;
+  for (const Rule rule : {THREAD_7, THREAD_6, THREAD_5, is_lifetime ? THREAD_3 : THREAD_4, THREAD_1,
+                          THREAD_2, THREAD_4}) {
+    if (verdict.exercised.has(rule)) {
+      return rule == THREAD_2 ? THREAD_1 : rule;
+    }
+  }
+  return THREAD_3;
+}
+
+/// The rule that a hang breaks if some thread was waiting in a hook for the others.
+Rule rule_for_a_wait(const Run &run) {
+  std::set<unsigned> moved_on;
+  for (std::size_t position = run.events.size(); position-- > 0;) {
+    const Event &event = run.events[position];
+    if (event.kind == Kind::waits && !moved_on.contains(event.thread)) {
+      return model::rule_against_locks(static_cast<model::UserCode>(event.number));
+    }
+    moved_on.insert(event.thread);
+  }
+  return none;
+}
+
+} // namespace
+
+bool is_everyday(Rule rule) { return rarity(rule, Symptom::none) < least_rare; }
+
+void blame(const Run &run, const model::Model &model, const Deaths &deaths,
+           const Departure &departure, Verdict &verdict) {
+  Rule excuse = none;
+  verdict.exercised.shared_with(run.scope.excusing()).for_each([&](Rule rule) { excuse = rule; });
+  if (excuse != none && verdict.kind == Verdict::Kind::wrong_expectation) {
+    return; // The expectation failed while the port still followed the model.
+  }
+  verdict.position = departure.position;
+  verdict.allowed = departure.allowed;
+  verdict.stop = departure.position == run.events.size() ? run.stop : Stop::none;
+  verdict.symptom = symptom_at(run, departure);
+  verdict.kind = excuse != none ? Verdict::Kind::excused : Verdict::Kind::broken_rule;
+  verdict.rule = excuse;
+  if (excuse != none || !run.keeps_uses) {
+    return;
+  }
+  if (verdict.stop == Stop::hang && rule_for_a_wait(run) != none) {
+    verdict.rule = rule_for_a_wait(run);
+  } else if (departure.last_race && (verdict.overlapped || departure.open.empty())) {
+    verdict.rule = rule_for_a_race(run, deaths, departure, verdict);
+    verdict.symptom = Symptom::race;
+  } else {
+    verdict.rule = rule_for_one_thread(run, model, departure, verdict);
+  }
+}
+
+} // namespace assoc::kit

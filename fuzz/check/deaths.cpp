@@ -1,18 +1,20 @@
 #include "deaths.hpp"
 
-namespace assoc {
+namespace assoc::kit {
 
 using Kind = Event::Kind;
 
 Deaths::Deaths(std::span<const Event> events) {
-  lives_.reserve((events.size() / 4) + 1);
+  lives_.reserve((events.size() / 6) + 2);
   lives_.emplace_back();
   for (std::size_t position = 0; position < events.size(); ++position) {
     const Event &event = events[position];
     if (event.kind == Kind::call && makes_object(event.call.op)) {
-      lives_.emplace_back().mortal = event.call.op == Op::make;
+      lives_.push_back({.command = event.command, .mortal = event.call.op == Op::make});
     } else if (event.kind == Kind::copied && event.number == end()) {
-      lives_.emplace_back().mortal = true;
+      lives_.push_back({.command = event.command, .mortal = true});
+    } else if (event.call.object >= end()) {
+      continue; // A race that crashed may have named anything.
     } else if (event.kind == Kind::dying && dying_at(event.call.object) == never) {
       lives_[event.call.object].dying_at = position;
       lives_[event.call.object].freed_at = (2 * events.size()) - position;
@@ -42,6 +44,9 @@ std::vector<std::size_t> next_drains(std::span<const Event> events) {
   std::size_t depth = 0;
   for (std::size_t position = 0; position < events.size(); ++position) {
     const Event &event = events[position];
+    if (event.thread != 0) {
+      continue; // A racing thread has pools of its own.
+    }
     const bool is_call = event.kind == Kind::call;
     depth += event.kind == Kind::dying ? 1 : 0;
     depth -= event.kind == Kind::freed ? 1 : 0;
@@ -64,4 +69,4 @@ std::vector<std::size_t> next_drains(std::span<const Event> events) {
   return drains;
 }
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -4,9 +4,11 @@
 #include "transcript.hpp"
 #include "verdict.hpp"
 
-namespace assoc {
+namespace assoc::kit {
 
-/// Passes a transcript if, and only if, some legal order of releases gives it.
-Verdict judge(const Trace &trace, const Transcript &transcript, const Scope &scope);
+/// Passes a transcript if, and only if, the model can give it. Keeping the uses of rules is slow,
+/// and is needed only after a failure or to steer a trace.
+Verdict judge(const Trace &trace, const Transcript &transcript, const Scope &scope,
+              bool keeps_uses = false);
 
-} // namespace assoc
+} // namespace assoc::kit

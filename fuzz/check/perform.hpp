@@ -3,9 +3,18 @@
 #include "call.hpp"
 #include "model.hpp"
 
-namespace assoc {
+#include <vector>
 
-/// Makes a port's call on the model. For Op::list, the caller then asks the model for the keys.
-Reply perform(model::Model &model, const Call &call);
+namespace assoc::kit {
 
-} // namespace assoc
+/// Makes a port's call on the model. A list leaves its keys, sorted, in `listed`.
+Reply perform(model::Model &model, const Call &call, std::vector<model::Key> &listed);
+
+/// Whether a port may give `seen` where the model, which has just made the call, gave `wanted`.
+bool reply_fits(const model::Model &model, const Call &call, Reply seen, Reply wanted,
+                bool reports_refusals);
+
+/// The object that a reply shows to be at the address of a dangling pointer, or nil.
+Id heir_shown_by(const Call &call, Reply reply);
+
+} // namespace assoc::kit

@@ -3,7 +3,7 @@
 #include "options.hpp"
 #include "report.hpp"
 
-namespace assoc {
+namespace assoc::kit {
 
 ExitStatus check(const Options &options);
 ExitStatus fuzz(const Options &options);
@@ -17,4 +17,4 @@ ExitStatus list_ports(const Options &options);
 ExitStatus list_outcomes(const Options &options);
 ExitStatus export_traces(const Options &options);
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -1,52 +1,75 @@
 #include "each_port.hpp"
 
 #include "explain.hpp"
-#include "files.hpp"
-#include "input_error.hpp"
+#include "input_files.hpp"
+#include "output_files.hpp"
+#include "report_files.hpp"
+#include "surroundings.hpp"
 
 #include <fmt/format.h>
 
-#include <algorithm>
+namespace assoc::kit {
+namespace {
 
-namespace assoc {
-
-std::vector<PortSource> chosen_ports(const Options &options) {
-  std::vector<PortSource> sources;
-  std::ranges::transform(options.ports, std::back_inserter(sources), find_port);
-  std::ranges::transform(options.port_commands, std::back_inserter(sources), command_port);
-  if (sources.size() > 1 && !(options.known_failures + options.write_known_failures).empty()) {
-    throw InputError("a known-failures file belongs to one port; check each port in its own run");
+void note_lost_capabilities(const PortSetup &setup, Report &report) {
+  const Capabilities lost =
+      setup.known.capabilities.value_or(Capabilities{}).without(setup.scope.capabilities);
+  if (!lost.empty()) {
+    report.rows.push_back(
+        {.name = "capabilities",
+         .status = RowStatus::fail,
+         .note = fmt::format("the port no longer declares {}, which {}:{} lists", lost.text(),
+                             setup.options.known_failures, setup.known.capabilities_line)});
   }
-  return sources.empty() ? std::vector{find_port("dense")} : sources;
 }
 
-ExitStatus report_on_each_port(const Options &options, bool every_row,
-                               const std::function<void(const Target &, Report &)> &fill) {
+Report report_on(const Options &options, const PortSource &source, std::span<const Trace> traces,
+                 const FillReport &fill) {
+  Report report{source.name, std::string(level_words[options.level])};
+  const auto start = Clock::now();
+  try {
+    const PortSetup setup(options, source);
+    if (setup.runner.start_fault()) {
+      const Explanation explanation = explain_start(setup.runner);
+      report.rows.push_back({"handshake", "", RowStatus::fail, explanation.seen, {explanation}});
+    } else {
+      note_lost_capabilities(setup, report);
+      fill(setup, traces, report);
+    }
+  } catch (const Interrupted &interruption) {
+    report.cut_short(interruption.what());
+  }
+  report.effort.seconds = Seconds(Clock::now() - start).count();
+  // Else JUnit, which has no status of its own, would look green.
+  if (report.status() == ExitStatus::inconclusive &&
+      std::ranges::count(report.rows, RowStatus::inconclusive, &Row::status) == 0) {
+    report.rows.push_back(
+        {.name = "run", .status = RowStatus::inconclusive, .note = "nothing was checked"});
+  }
+  return report;
+}
+
+} // namespace
+
+ExitStatus report_on_each_port(const Options &options, const FillReport &fill) {
+  prepare_outputs(options);
+  const std::vector<PortSource> sources = chosen_ports(options);
+  const std::vector<Trace> traces = read_traces(options.paths);
+  if (!options.in_process) { // There a port that hangs could not be stopped.
+    catch_interruptions();
+  }
   std::vector<Report> reports;
   ExitStatus status = ExitStatus::conforms;
-  for (const PortSource &source : chosen_ports(options)) {
-    const Target target(options, source);
-    Report &report = reports.emplace_back(
-        Report{source.name, std::string(word_for(level_names, options.level)), "nothing ran", {}});
-    if (const Sandbox::Ending &start = target.subject.start(); start.stop != Stop::none) {
-      report.rows.push_back(
-          {"handshake", "", Standing::fail, start.detail, {explain_start(source.name, start)}});
-    } else {
-      fill(target, report);
-    }
-    fmt::print("{}{}", reports.size() > 1 ? "\n" : "", report_text(report, every_row));
+  for (const PortSource &source : sources) {
+    show(reports.empty() ? "" : "\n");
+    const Report &report = reports.emplace_back(report_on(options, source, traces, fill));
+    show(report_text(report));
     status = status == ExitStatus::fails || report.status() == ExitStatus::conforms
                  ? status
                  : report.status();
   }
-  for (const auto &[path, format] : {std::pair{&options.json, &reports_json},
-                                     {&options.junit, &reports_junit},
-                                     {&options.html, &reports_html}}) {
-    if (!path->empty()) {
-      write_file(*path, format(reports));
-    }
-  }
+  write_reports(options, reports);
   return status;
 }
 
-} // namespace assoc
+} // namespace assoc::kit

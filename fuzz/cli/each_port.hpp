@@ -1,19 +1,18 @@
 #pragma once
 
 #include "options.hpp"
+#include "port_setup.hpp"
 #include "report.hpp"
-#include "target.hpp"
 
 #include <functional>
-#include <vector>
+#include <span>
 
-namespace assoc {
+namespace assoc::kit {
 
-/// The ports that the options name; `dense` if they name none.
-std::vector<PortSource> chosen_ports(const Options &options);
+/// Given the port, the user's traces, and a report with no rows. It may throw Interrupted.
+using FillReport = std::function<void(const PortSetup &, std::span<const Trace>, Report &)>;
 
 /// Has `fill` make a report for each port that starts, and prints and writes them all.
-ExitStatus report_on_each_port(const Options &options, bool every_row,
-                               const std::function<void(const Target &, Report &)> &fill);
+ExitStatus report_on_each_port(const Options &options, const FillReport &fill);
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -1,18 +1,23 @@
 #include "commands.hpp"
 #include "enumerate.hpp"
 #include "input_error.hpp"
+#include "output_files.hpp"
+#include "surroundings.hpp"
+#include "threads.hpp"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
 #include <charconv>
-#include <thread>
+#include <iostream>
+#include <sstream>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
 constexpr const char *examples = R"(Examples:
   assoc check                                  check the built-in store
+  assoc check --objc /usr/local/lib/libobjc.so
   assoc check --port ./libmine.so --level core
   assoc check --port-cmd 'python3 mine.py' --html report.html
   assoc fuzz --port glib --seconds 60 --seed 7
@@ -20,15 +25,17 @@ constexpr const char *examples = R"(Examples:
 
 Exit status: 0 conforms, 1 breaks a rule or an expectation, 2 bad usage or input, 3 inconclusive.)";
 
-/// CLI11 would wrap a negative number round, and clamp one that is too large.
+/// CLI11 would wrap a negative number round, clamp one that is too large, and read 010 as octal.
 CLI::Validator whole_number() {
-  return {[](const std::string &text) {
+  return {[](std::string &text) {
             std::uint64_t number = 0;
             const auto [end, error] =
                 std::from_chars(text.data(), text.data() + text.size(), number);
-            return error == std::errc{} && *end == '\0'
-                       ? ""
-                       : text + " is not a whole number below 2^64";
+            if (error != std::errc{} || *end != '\0') {
+              return text + " is not a whole number below 2^64";
+            }
+            text = std::to_string(number);
+            return std::string();
           },
           ""};
 }
@@ -48,6 +55,9 @@ void add_port_options(CLI::App &command, Options &options) {
       .add_option("--port", options.ports, "A built-in port or a shared library (default: dense)")
       ->type_name("NAME")
       ->allow_extra_args(false);
+  command.add_option("--objc", options.runtimes, "An Objective-C runtime's shared library")
+      ->type_name("LIBRARY")
+      ->allow_extra_args(false);
   command
       .add_option("--port-cmd", options.port_commands,
                   "A shell command that speaks the line protocol")
@@ -57,16 +67,14 @@ void add_port_options(CLI::App &command, Options &options) {
       .add_option_function<std::string>(
           "--level",
           [&](const std::string &name) {
-            options.level = Level(std::ranges::find(level_names, name) - level_names.begin());
+            options.level = level_words.find(name).value_or(Level::safe);
           },
           "The highest level of rule to check (default: safe)")
-      ->transform(CLI::IsMember(std::vector<std::string>(level_names.begin(), level_names.end()),
-                                CLI::ignore_case)
-                      .description(""))
+      ->transform(CLI::IsMember({"core", "objc4", "safe"}, CLI::ignore_case).description(""))
       ->type_name("core|objc4|safe");
   command
       .add_option("--known-failures", options.known_failures,
-                  "Rules that the port is known to break")
+                  "The bugs that the port is known to have")
       ->type_name("FILE");
   command.add_option("--timeout", options.timeout, "How long a port may be silent (default: 2)")
       ->type_name("SECONDS")
@@ -85,6 +93,7 @@ void add_search_options(CLI::App &command, Options &options) {
   add_report_options(command, options);
   command.add_option("--jobs", options.jobs, "Processes to use (default: one for each core)")
       ->type_name("N")
+      ->transform(whole_number())
       ->check(CLI::Range(1, 1024).description(""));
   command.add_flag("--fail-fast", options.fail_fast, "Stop at the first failure");
   command.add_option("--save", options.save, "Where to save failures (default: assoc-failures)")
@@ -96,17 +105,17 @@ void add_random_search_options(CLI::App &command, Options &options, const char *
   add_search_options(command, options);
   command
       .add_option("--seconds", options.seconds,
-                  fmt::format("How long to search, shrinking aside (default: {})", seconds))
+                  fmt::format("How long each search lasts, shrinking aside (default: {})", seconds))
       ->type_name("N")
       ->check(seconds_from(0));
-  command.add_option("--traces", options.traces, "Stop after this many traces")
+  command.add_option("--traces", options.traces, "Stop each search after this many traces")
       ->type_name("N")
-      ->check(whole_number());
+      ->transform(whole_number());
   command
       .add_option("--seed", options.seed,
                   fmt::format("The same seed gives the same traces (default: {})", seed))
       ->type_name("N")
-      ->check(whole_number());
+      ->transform(whole_number());
 }
 
 void add_explore_options(CLI::App &command, Options &options) {
@@ -114,6 +123,7 @@ void add_explore_options(CLI::App &command, Options &options) {
   command.add_option("--depth", options.depth, "The most commands in a trace")
       ->type_name("N")
       ->required()
+      ->transform(whole_number())
       ->check(CLI::Range(std::size_t{1}, Enumeration::most_depth).description(""));
   command
       .add_option_function<std::vector<int>>(
@@ -137,7 +147,8 @@ int run(int argc, char **argv) {
   app.set_version_flag("--version", "assoc " ASSOC_VERSION);
   app.require_subcommand(0, 1)->footer(examples);
   Options options;
-  options.jobs = std::max(1U, std::thread::hardware_concurrency());
+  options.jobs = processor_count();
+  options.arguments = argv;
   ExitStatus (*chosen)(const Options &) = nullptr;
   const auto add = [&](const char *name, const char *summary,
                        decltype(chosen) function) -> CLI::App & {
@@ -151,15 +162,21 @@ int run(int argc, char **argv) {
 
   CLI::App &checking =
       add("check", "Run the corpus, fuzzing and races, and give a verdict for each rule", check);
-  add_random_search_options(checking, options, "2, for fuzzing and again for races", "1");
+  add_random_search_options(checking, options, "a fixed amount of work", "1");
   checking.add_flag("--no-corpus", options.no_corpus, "Leave out the built-in corpus");
   checking
       .add_option("--write-known-failures", options.write_known_failures,
                   "List this run's failures in a file")
       ->type_name("FILE");
 
+  checking.add_option("PATH", options.paths, "A trace of your own, or a folder of them")
+      ->type_name("");
+
   CLI::App &replaying = add("replay", "Replay trace files, and folders of them", replay);
   add_report_options(replaying, options);
+  replaying.add_flag("--in-process", options.in_process,
+                     "Run the port in this process, for a debugger");
+  replaying.add_flag("--log", options.log, "Print every call and event");
   replaying.add_option("PATH", options.paths, "A trace, or a folder")->required()->type_name("");
 
   add_random_search_options(
@@ -188,30 +205,35 @@ int run(int argc, char **argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError &error) {
-    return app.exit(error) == 0 ? 0 : int(ExitStatus::bad_input);
+    std::ostringstream complaint;
+    const int status = app.exit(error, std::cout, complaint);
+    warn(complaint.str());
+    return status == 0 ? 0 : int(ExitStatus::bad_input);
   }
   if (chosen == nullptr) {
     fmt::print(stderr, "{}", app.help());
     return int(ExitStatus::bad_input);
   }
   const ExitStatus status = chosen(options);
-  if (std::fflush(stdout) != 0) {
+  if ((std::fflush(stdout) != 0 || std::ferror(stdout) != 0) && status == ExitStatus::conforms) {
     throw InputError("cannot write to standard output");
   }
   return int(status);
 }
 
 } // namespace
-} // namespace assoc
+} // namespace assoc::kit
 
 int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): only if reporting fails.
   try {
-    return assoc::run(argc, argv);
+    using namespace assoc::kit;
+    settle_surroundings();
+    return run(argc, argv);
   } catch (const std::exception &error) {
-    std::string message = assoc::printable(error.what());
+    std::string message = error.what();
     message.erase(message.find_last_not_of('\n') + 1);
-    fmt::print(stderr, "{}{}\n",
-               message.find(": error: ") == std::string::npos ? "assoc: error: " : "", message);
-    return int(assoc::ExitStatus::bad_input);
+    assoc::kit::warn((message.find(": error: ") == std::string::npos ? "assoc: error: " : "") +
+                     message + "\n");
+    return int(assoc::kit::ExitStatus::bad_input);
   }
 }

@@ -8,10 +8,13 @@
 #include <string>
 #include <vector>
 
-namespace assoc {
+namespace assoc::kit {
 
 struct Options {
+  char **arguments = nullptr; // The command line, for starting again under a sanitizer.
+
   std::vector<std::string> ports;
+  std::vector<std::string> runtimes;
   std::vector<std::string> port_commands;
   Level level = Level::safe;
   double timeout = 2;
@@ -21,6 +24,8 @@ struct Options {
   std::vector<std::string> paths;
   bool no_corpus = false;
   bool fail_fast = false;
+  bool in_process = false;
+  bool log = false;
   std::optional<double> seconds;
   std::optional<std::uint64_t> traces;
   std::optional<std::uint64_t> seed;
@@ -29,11 +34,11 @@ struct Options {
   std::size_t shard = 0; // From 0.
   std::size_t shards = 1;
 
-  std::string save = "assoc-failures";
+  std::optional<std::string> save;
   std::string json;
   std::string junit;
   std::string html;
   bool export_json = false;
 };
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -1,13 +1,16 @@
 #include "progress.hpp"
 
+#include "output_files.hpp"
+
 #include <fmt/format.h>
 
 #include <cstdio>
 #include <tuple>
+#include <utility>
 
 #include <unistd.h>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
 constexpr const char *erase_line = "\r\033[K";
@@ -16,8 +19,8 @@ constexpr const char *erase_line = "\r\033[K";
 
 Progress::Progress() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
-Progress::~Progress() {
-  if (drawn_) {
+void Progress::erase() {
+  if (std::exchange(drawn_, false)) {
     std::ignore = std::fputs(erase_line, stderr);
   }
 }
@@ -30,9 +33,10 @@ void Progress::show(std::string_view activity, std::uint64_t done) {
   }
   last_ = now;
   drawn_ = on_terminal_;
-  fmt::print(stderr, "{}[{:.0f} s] {:.60}{}{}", on_terminal_ ? erase_line : "",
-             Seconds(now - start_).count(), activity,
-             done == 0 ? "" : fmt::format(": {} traces", done), on_terminal_ ? "" : "\n");
+  erase();
+  drawn_ = on_terminal_;
+  warn(fmt::format("[{:.0f} s] {:.60}{}{}", Seconds(now - start_).count(), activity,
+                   done == 0 ? "" : fmt::format(": {} traces", done), on_terminal_ ? "" : "\n"));
 }
 
-} // namespace assoc
+} // namespace assoc::kit

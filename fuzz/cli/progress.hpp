@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace assoc {
+namespace assoc::kit {
 
 /// On standard error: one line that is redrawn on a terminal, and a line now and then in a log.
 class Progress {
@@ -13,9 +13,11 @@ public:
   Progress();
   Progress(const Progress &) = delete;
   Progress &operator=(const Progress &) = delete;
-  ~Progress();
+  ~Progress() { erase(); }
 
   void show(std::string_view activity, std::uint64_t done);
+  /// Call this before anything else is printed.
+  void erase();
 
 private:
   bool on_terminal_;
@@ -24,4 +26,4 @@ private:
   Clock::time_point last_ = start_;
 };
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -1,116 +1,163 @@
 #include "rule_report.hpp"
 
+#include "edit.hpp"
 #include "explain.hpp"
-#include "files.hpp"
-#include "input_error.hpp"
+#include "families.hpp"
+#include "instructions.hpp"
+#include "parse.hpp"
 #include "print.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
-Explanation explain_finding(const Options &options, const Target &target, Finding &finding,
-                            bool save) {
-  Trace &trace = finding.trial.trace;
-  const Rule rule = finding.trial.verdict.rule;
-  std::string problem;
-  trace.tags = {};
-  if (rule != Rule::none) {
-    trace.tags.add(rule);
+using Status = Witness::Status;
+
+/// Where schedules cannot be controlled, fewer runs with overlap than this are not evidence.
+constexpr std::uint64_t least_overlaps = 100;
+
+/// Takes the worse of two verdicts, or both notes if they agree.
+void worsen(Row &row, RowStatus status, const std::string &note) {
+  const auto rank = [](RowStatus each) {
+    constexpr std::array order{RowStatus::known, RowStatus::unexpected_pass, RowStatus::fail};
+    return order.end() == std::ranges::find(order, each)
+               ? -1
+               : std::ranges::find(order, each) - order.begin();
+  };
+  if (rank(status) >= rank(row.status)) {
+    row.note = (status == row.status && !row.note.empty() ? row.note + "; " : "") + note;
+    row.status = status;
   }
-  for (std::uint32_t line = trace.tags.empty() ? 1 : 2; Command & command : trace.commands) {
-    command.line = line++;
-  }
-  const std::string_view stem = rule == Rule::none ? "expectation" : info(rule).id;
-  trace.file = "(not saved)";
-  try {
-    trace.file = save ? save_new_trace(options.save, stem, trace_text(trace)) : trace.file;
-  } catch (const InputError &error) {
-    problem = fmt::format("not saved ({})", error.what()); // The report still holds the trace.
-  }
-  Explanation explanation = explain(finding.trial);
-  explanation.origin = finding.origin;
-  explanation.reproduce = save && problem.empty() ? target.replay_command(trace.file) : problem;
-  return explanation;
 }
 
-Explanation explain_doubt(const Options &options, const Target &target, Finding &doubt) {
-  Explanation explanation = explain_finding(options, target, doubt, false);
-  if (doubt.trial.verdict.failed()) {
-    explanation.file = "search";
-    explanation.line = 0;
-    explanation.kind = "inconclusive";
-    explanation.rule = "";
-    explanation.sentence =
-        "this failed, and then passed in a fresh process: the port carries damage from one "
-        "trace to the next, or fails only now and then";
+void add_known(const PortSetup &setup, const Finding &finding, Row &row) {
+  worsen(row, RowStatus::known, finding.reason);
+  for (const Witness &witness : finding.witnesses) {
+    const std::string place =
+        fmt::format("{}:{}", setup.options.known_failures, witness.first_line);
+    if (witness.status == Status::passes) {
+      worsen(row, RowStatus::unexpected_pass,
+             fmt::format("the failure at {} has been fixed", place));
+    } else if (witness.status == Status::differs) {
+      worsen(row, RowStatus::fail, fmt::format("the trace at {} now fails in another way", place));
+    }
   }
-  return explanation;
 }
 
-Row row_without_finding(const Target &target, const Campaign &campaign, const RuleInfo &rule,
-                        Reach reach) {
-  Row row{std::string(rule.id), std::string(rule.sentence), Standing::not_checked,
-          target.why_waived(rule.rule)};
-  const std::uint64_t passes = campaign.tally.by_rule[static_cast<std::size_t>(rule.rule)];
+void judge_by_passes(const Campaign &campaign, const RuleInfo &rule, Row &row) {
+  const Tally &tally = campaign.tally;
+  const std::uint64_t passes = tally.by_rule[static_cast<std::size_t>(rule.rule)];
+  const auto other = std::ranges::find_if(campaign.findings, [&](const Finding &finding) {
+    return std::ranges::count(finding.witnesses, rule.rule, &Witness::rule) > 0;
+  });
+  if (other != campaign.findings.end()) {
+    row.note = fmt::format("part of the finding under {}", info(other->rule()).id);
+  } else if (rule.needs.has(Capability::threads) && tally.schedules > 0 && !campaign.has_ended() &&
+             tally.overlapping < (can_stop_at_instructions() ? 1 : least_overlaps)) {
+    row.status = RowStatus::inconclusive;
+    row.note = fmt::format("calls overlapped in only {} runs", tally.overlapping);
+  } else if (passes > 0) {
+    row.status = RowStatus::pass;
+    row.note = fmt::format("{} {}", passes, passes == 1 ? "trace" : "traces");
+  } else {
+    row.note = tally.steered == 0 ? "no trace reached it" : "no trace reached it past the failures";
+  }
+}
+
+Row row_for_rule(const PortSetup &setup, const Campaign &campaign, const FindingLog &log,
+                 const RuleInfo &rule) {
+  Row row{std::string(rule.id), std::string(rule.sentence), RowStatus::not_checked,
+          rule.by_tests ? "no trace can show it" : setup.why_left_out(rule.rule)};
   if (!row.note.empty()) {
     return row;
   }
-  if (const auto known = target.known.find(rule.rule); known != target.known.end()) {
-    // A race that did not show this time proves nothing.
-    const bool has_gone = reach == Reach::all && passes > 0 && !rule.needs.has(Capability::threads);
-    row.standing = has_gone ? Standing::unexpected_pass : Standing::known;
-    row.note = has_gone ? "take it out of the known failures" : known->second;
-  } else if (passes > 0) {
-    row.standing = Standing::pass;
-    row.note = fmt::format("{} {}", passes, passes == 1 ? "trace" : "traces");
-  } else {
-    row.note = campaign.findings.empty() && target.known.empty()
-                   ? "no trace reached it"
-                   : "no trace reached it past the failures";
+  if (const auto waived = setup.known.waived.find(rule.rule); waived != setup.known.waived.end()) {
+    worsen(row, RowStatus::known,
+           "the whole rule is waived" + (waived->second.empty() ? "" : ": " + waived->second));
+  }
+  for (const Finding &finding : campaign.findings) {
+    if (finding.rule() == rule.rule && finding.is_known()) {
+      add_known(setup, finding, row);
+    } else if (finding.rule() == rule.rule) {
+      worsen(row, RowStatus::fail,
+             row.explanations.emplace_back(log.explanation_of(finding)).summary);
+    }
+  }
+  if (row.status == RowStatus::not_checked) {
+    judge_by_passes(campaign, rule, row);
   }
   return row;
 }
 
-} // namespace
+Row inconclusive_row(Trial trial, const std::string &origin) {
+  name_by_role(trial.trace);
+  number_lines(trial.trace);
+  Explanation e = explain(trial);
+  e.file = "search";
+  e.line = 0;
+  e.origin = origin;
+  if (trial.verdict.kind == Verdict::Kind::broken_rule) {
+    e.kind = "inconclusive";
+    e.rule = "";
+    e.summary = e.sentence = "the port was silent for too long, but not when this was run again";
+  }
+  return {"search", "", RowStatus::inconclusive, e.summary, {e}};
+}
 
-void report_rules(const Options &options, const Target &target, Campaign &campaign, Reach reach,
-                  Report &report) {
-  const auto finding_for = [&](Rule rule) {
-    return std::ranges::find(campaign.findings, rule,
-                             [](const Finding &f) { return f.trial.verdict.rule; });
-  };
-  for (const RuleInfo &rule : all_rules()) {
-    if (const auto finding = finding_for(rule.rule); finding != campaign.findings.end()) {
-      const bool known = target.known.contains(rule.rule);
-      Explanation explanation = explain_finding(options, target, *finding, !known);
-      report.rows.push_back(
-          {std::string(rule.id),
-           std::string(rule.sentence),
-           known ? Standing::known : Standing::fail,
-           known
-               ? target.known.at(rule.rule)
-               : (explanation.kind == "mismatch" ? "" : explanation.kind + ": ") + explanation.seen,
-           {explanation}});
-    } else if (!rule.by_tests && (reach == Reach::all || rule.needs.has(Capability::threads) ==
-                                                             (reach == Reach::threads))) {
-      report.rows.push_back(row_without_finding(target, campaign, rule, reach));
-    }
+void add_notes(const PortSetup &setup, const Campaign &campaign, Report &report) {
+  const Tally &tally = campaign.tally;
+  if (tally.steered > 0 && (!campaign.findings.empty() || !setup.known.waived.empty())) {
+    report.notes.push_back(
+        fmt::format("{} traces ({:.0f}%) ran with a part left unchecked, to keep clear of what is "
+                    "known or waived",
+                    tally.steered,
+                    100.0 * double(tally.steered) / double(std::max(tally.steered, tally.traces))));
   }
-  if (const auto finding = finding_for(Rule::none); finding != campaign.findings.end()) {
-    report.rows.push_back(
-        {"corpus", "", Standing::fail, "", {explain_finding(options, target, *finding, true)}});
+  if (tally.too_slow > 0) {
+    report.notes.push_back(
+        fmt::format("{} of the largest traces took the port too long, and so were not checked",
+                    tally.too_slow));
   }
-  if (!campaign.doubts.empty()) {
-    report.rows.push_back({"search",
-                           "",
-                           Standing::inconclusive,
-                           "",
-                           {explain_doubt(options, target, campaign.doubts.front())}});
+  if (tally.slowdown > 0) {
+    std::string loop =
+        trace_text(parse_trace("", leak_traces(setup.scope.capabilities).at(tally.slowest_churn)));
+    std::ranges::replace(loop, '\n', ' ');
+    report.notes.push_back(fmt::format(
+        "this loop's rounds grew about {} times slower as it went on: {}", tally.slowdown, loop));
+  }
+  if (std::ranges::count(report.rows, RowStatus::unexpected_pass, &Row::status) > 0) {
+    report.notes.emplace_back(
+        "to take out what has been fixed, give the same file to --write-known-failures");
   }
 }
 
-} // namespace assoc
+} // namespace
+
+void report_rules(const PortSetup &setup, const Campaign &campaign, const FindingLog &log,
+                  Reach reach, Report &report) {
+  for (const RuleInfo &rule : all_rules()) {
+    Row row = row_for_rule(setup, campaign, log, rule);
+    if (reach == Reach::all || row.status == RowStatus::fail ||
+        (!rule.by_tests && rule.needs.has(Capability::threads) == (reach == Reach::threads))) {
+      report.rows.push_back(std::move(row));
+    }
+  }
+  if (!campaign.inconclusive.empty()) {
+    report.rows.push_back(
+        inconclusive_row(campaign.inconclusive[0].first, campaign.inconclusive[0].second));
+  } else if (campaign.has_ended() && !setup.options.fail_fast) {
+    report.cut_short("there were too many failures to follow up");
+  }
+  add_notes(setup, campaign, report);
+}
+
+Effort effort_in(const Tally &tally) {
+  return {tally.traces,       tally.steered,   tally.too_slow,
+          tally.racing_calls, tally.schedules, tally.overlapping};
+}
+
+} // namespace assoc::kit

@@ -1,18 +1,19 @@
 #pragma once
 
 #include "campaign.hpp"
-#include "options.hpp"
+#include "finding_log.hpp"
+#include "port_setup.hpp"
 #include "report.hpp"
-#include "target.hpp"
 
-namespace assoc {
+namespace assoc::kit {
 
 /// Which rules a command tries to check.
 enum class Reach : std::uint8_t { all, one_thread, threads };
 
-/// Adds a row for each rule, and saves each new failure. Only a campaign with Reach::all looks for
-/// the known failures, so only it can find that one has gone.
-void report_rules(const Options &options, const Target &target, Campaign &campaign, Reach reach,
-                  Report &report);
+/// Adds a row for each rule, and notes on what the search left out.
+void report_rules(const PortSetup &setup, const Campaign &campaign, const FindingLog &log,
+                  Reach reach, Report &report);
 
-} // namespace assoc
+Effort effort_in(const Tally &tally);
+
+} // namespace assoc::kit

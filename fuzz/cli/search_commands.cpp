@@ -3,103 +3,128 @@
 
 #include "each_port.hpp"
 #include "enumerate.hpp"
-#include "files.hpp"
-#include "generate.hpp"
 #include "input_error.hpp"
+#include "input_files.hpp"
+#include "output_files.hpp"
+#include "plan.hpp"
 #include "progress.hpp"
+#include "random.hpp"
 #include "rule_report.hpp"
+#include "surroundings.hpp"
+#include "trace_row.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <random>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
-constexpr std::size_t rounds_of_each_race = 200;
+constexpr Seconds time_to_fuzz{10};
 
-struct Run {
-  const Options &options;
+struct Search {
+  const PortSetup &setup;
   Campaign &campaign;
-  Capabilities capabilities;
-  std::uint64_t seed;
-  std::vector<Rule> must_find;
+  std::span<const Trace> users_traces;
+  Report &report;
+  const Options &options = setup.options;
+  Capabilities capabilities = setup.scope.capabilities;
 
-  [[nodiscard]] Sweep sweep(Trace (*generator)(std::uint64_t, Capabilities),
-                            double default_seconds) const {
-    Sweep sweep;
-    sweep.trace_at = [=, this](std::uint64_t nth) {
-      return generator(seed_of(seed, nth), capabilities);
+  /// The options can only shorten it.
+  void run(Series series) const {
+    series.size = std::min(series.size, options.traces.value_or(UINT64_MAX));
+    series.time = options.seconds ? Seconds{*options.seconds} : series.time;
+    // A race that runs freely wants two processors.
+    series.jobs =
+        series.effort.free > 0 ? std::max<std::size_t>(1, options.jobs / 2) : options.jobs;
+    campaign.search(series);
+  }
+
+  /// The options say how long it is, if they say anything.
+  void run_random(Series series, std::optional<Seconds> time = {}) const {
+    if (series.size > 0 && (options.seconds || options.traces || time)) {
+      series.size = UINT64_MAX;
+      series.time = options.traces ? Seconds::max() : time.value_or(Seconds::max());
+    }
+    run(std::move(series));
+  }
+
+  void run_users_traces() const {
+    for (const Trace &trace : users_traces) {
+      campaign.progress("replaying", &trace - users_traces.data());
+      report.rows.push_back(row_for_trace(setup, campaign, trace));
+      if (report.rows.back().status == RowStatus::fail && !campaign.has_ended()) {
+        campaign.search(stored_series(trace.file, {trace}, capabilities, RaceEffort::thorough()));
+      }
+    }
+  }
+
+  void run_everything(std::uint64_t seed, bool has_systematic_part) const {
+    const auto run_each = [&](const std::vector<Series> &all) {
+      std::ranges::for_each(std::span(all).first(has_systematic_part ? all.size() : 0),
+                            [&](const Series &each) { run(each); });
     };
-    sweep.end = options.traces.value_or(UINT64_MAX);
-    if (options.seconds || !options.traces) {
-      sweep.time_left = Seconds{options.seconds.value_or(default_seconds)};
+    if (!options.no_corpus) {
+      run_each({stored_series("the corpus", builtin_corpus(), capabilities,
+                              {.fresh = true, .random = 100})});
     }
-    return sweep;
+    run_random(random_series(seed, capabilities));
+    run_each(systematic_series(capabilities));
+    run_each(systematic_race_series(capabilities));
+    run_random(random_race_series(seed, capabilities));
+    run(free_race_series(seed, capabilities));
   }
 
-  void fuzz(double default_seconds) const {
-    Sweep traces = sweep(generate, default_seconds);
-    traces.jobs = options.jobs;
-    const Sweep budget = traces;
-    const std::string label = fmt::format("fuzzing with seed {}", seed);
-    campaign.search(traces, label);
-    // A slower machine gets through fewer traces, so look ten times as far before a known failure
-    // counts as gone.
-    for (int more = 0; more < 9 && std::ranges::any_of(
-                                       must_find, [&](Rule rule) { return campaign.passes(rule); });
-         ++more) {
-      traces.time_left = budget.time_left;
-      traces.end += std::min(budget.end, UINT64_MAX - traces.end);
-      campaign.search(traces, label);
-    }
-  }
-
-  void stress(double default_seconds) const {
-    Sweep races = sweep(generate_race, default_seconds);
-    races.jobs = std::max<std::size_t>(1, options.jobs / 2); // Each race wants two cores.
-    races.rounds = rounds_of_each_race;
-    if (capabilities.has(Capability::threads)) {
-      campaign.search(races, fmt::format("races with seed {}", seed));
+  /// A list must hold on seeds that nobody has tried, so this goes on until several add nothing.
+  /// Each new trigger changes how the systematic traces are steered, so those are then run again.
+  void search_further(std::uint64_t seed) const {
+    constexpr int quiet_seeds = 4;
+    constexpr int most_seeds = 24;
+    for (int tried = 0, quiet = 0;
+         !campaign.findings.empty() && quiet < quiet_seeds && tried < most_seeds; ++tried) {
+      const std::size_t witnesses = campaign.witness_count();
+      run_everything(seed_of(seed, tried) >> 32, quiet == quiet_seeds - 1);
+      quiet = campaign.witness_count() == witnesses ? quiet + 1 : 0;
     }
   }
 };
 
 ExitStatus run_campaign(const Options &options, Reach reach, std::optional<std::uint64_t> seed,
-                        const std::function<void(const Run &)> &search) {
-  return report_on_each_port(
-      options, reach == Reach::all, [&](const Target &target, Report &report) {
-        Campaign campaign(target.subject,
-                          reach == Reach::all ? target.scope : target.steered_scope());
-        campaign.has_seen_enough = [&](Rule broken) {
-          return options.fail_fast && !target.known.contains(broken);
-        };
-        const auto start = Clock::now();
-        {
-          Progress progress;
-          campaign.progress = [&](std::string_view activity, std::uint64_t done) {
-            progress.show(activity, done);
-          };
-          Run run{options, campaign, target.subject.capabilities(), seed.value_or(0), {}};
-          for (const auto &[rule, reason] : target.known) {
-            if (reach == Reach::all && !info(rule).needs.has(Capability::threads)) {
-              run.must_find.push_back(rule);
-            }
-          }
-          search(run);
-        }
-        report_rules(options, target, campaign, reach, report);
-        const Tally &tally = campaign.tally;
-        report.effort = fmt::format(
-            "{} traces{}{}, {:.1f} s", tally.traces,
-            tally.raced_calls == 0 ? "" : fmt::format(", {} racing calls", tally.raced_calls),
-            seed ? fmt::format(", seed {}", *seed) : "", Seconds(Clock::now() - start).count());
-        if (!options.write_known_failures.empty()) {
-          write_file(options.write_known_failures,
-                     known_failures_text(report, options.known_failures));
-        }
-      });
+                        const std::function<void(const Search &)> &search) {
+  return report_on_each_port(options, [&](const PortSetup &setup, std::span<const Trace> traces,
+                                          Report &report) {
+    Campaign campaign(setup.runner, setup.scope, setup.known.findings);
+    FindingLog log(setup);
+    try {
+      Progress progress;
+      campaign.progress = [&](std::string_view activity, std::uint64_t done) {
+        progress.show(activity, done);
+      };
+      campaign.on_witness = [&](const Finding &finding, Witness &witness, const Trial &trial,
+                                const std::string &origin) {
+        progress.erase();
+        log.add(finding, witness, trial, origin);
+        return !options.fail_fast || finding.is_known();
+      };
+      search({setup, campaign, traces, report});
+    } catch (const Interrupted &interruption) {
+      report.cut_short(interruption.what());
+    }
+    report_rules(setup, campaign, log, reach, report);
+    report.effort = effort_in(campaign.tally);
+    report.effort.seed = seed;
+    if (!options.write_known_failures.empty()) {
+      try {
+        write_file(
+            options.write_known_failures,
+            updated_known_failures(setup.known, campaign.findings, setup.scope.capabilities));
+      } catch (const InputError &error) { // The report is still worth having.
+        report.rows.push_back(
+            {.name = "known failures", .status = RowStatus::inconclusive, .note = error.what()});
+      }
+    }
+  });
 }
 
 std::uint64_t fresh_seed(const Options &options) {
@@ -109,45 +134,47 @@ std::uint64_t fresh_seed(const Options &options) {
 } // namespace
 
 ExitStatus check(const Options &options) {
-  std::error_code no_such_file;
-  if (const std::string &path = options.write_known_failures;
-      std::filesystem::exists(path) &&
-      !std::filesystem::equivalent(path, options.known_failures, no_such_file)) {
-    throw InputError(fmt::format("{}: error: this file exists; to update it and keep its reasons, "
-                                 "also pass it to --known-failures",
-                                 path));
-  }
-  return run_campaign(options, Reach::all, options.seed.value_or(1), [&](const Run &run) {
-    if (!options.no_corpus) {
-      run.campaign.replay(builtin_corpus());
+  const std::uint64_t seed = options.seed.value_or(1);
+  return run_campaign(options, Reach::all, seed, [&](const Search &search) {
+    search.campaign.replay_known();
+    search.run_users_traces();
+    search.run_everything(seed, true);
+    if (!options.write_known_failures.empty()) {
+      search.search_further(seed);
     }
-    run.fuzz(2);
-    run.stress(2);
   });
 }
 
 ExitStatus fuzz(const Options &options) {
-  return run_campaign(options, Reach::one_thread, fresh_seed(options),
-                      [](const Run &run) { run.fuzz(10); });
-}
-
-ExitStatus stress(const Options &options) {
-  return run_campaign(options, Reach::threads, fresh_seed(options),
-                      [](const Run &run) { run.stress(10); });
-}
-
-ExitStatus explore(const Options &options) {
-  return run_campaign(options, Reach::one_thread, std::nullopt, [&](const Run &run) {
-    Enumeration enumeration(options.depth, run.capabilities);
-    Sweep sweep;
-    sweep.trace_at = [&](std::uint64_t nth) {
-      return enumeration.trace_at((nth * options.shards) + options.shard);
-    };
-    sweep.end = (enumeration.size() + options.shards - 1 - options.shard) / options.shards;
-    sweep.jobs = options.jobs;
-    run.campaign.search(sweep,
-                        fmt::format("exploring {} traces to depth {}", sweep.end, options.depth));
+  const std::uint64_t seed = fresh_seed(options);
+  return run_campaign(options, Reach::one_thread, seed, [&](const Search &search) {
+    search.run_random(random_series(seed, search.capabilities), time_to_fuzz);
   });
 }
 
-} // namespace assoc
+ExitStatus stress(const Options &options) {
+  const std::uint64_t seed = fresh_seed(options);
+  Options halved = options; // Half of the time goes to each way of racing.
+  halved.seconds = options.seconds ? std::optional(*options.seconds / 2) : std::nullopt;
+  return run_campaign(halved, Reach::threads, seed, [&](const Search &search) {
+    search.run_random(random_race_series(seed, search.capabilities), time_to_fuzz / 2);
+    search.run_random(free_race_series(seed, search.capabilities), time_to_fuzz / 2);
+  });
+}
+
+ExitStatus explore(const Options &options) {
+  return run_campaign(options, Reach::one_thread, std::nullopt, [&](const Search &search) {
+    const Enumeration enumeration(options.depth, search.capabilities);
+    const std::uint64_t size =
+        (enumeration.size() + options.shards - 1 - options.shard) / options.shards;
+    search.run({.name = fmt::format("exploring {} traces to depth {}", size, options.depth),
+                .trace_at =
+                    [&](std::uint64_t nth) {
+                      return enumeration.trace_at((nth * options.shards) + options.shard);
+                    },
+                .size = size,
+                .batch = search.capabilities.has(Capability::library) ? 20'000U : 2'000U});
+  });
+}
+
+} // namespace assoc::kit

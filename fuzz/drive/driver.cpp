@@ -4,85 +4,104 @@
 
 #include <utility>
 
-namespace assoc {
+namespace assoc::kit {
 
 using Kind = Event::Kind;
 
-Driver::Driver(Port &port)
-    : port_(port), has_pools_(port.capabilities().has(Capability::pools)),
-      can_reclass_(port.capabilities().has(Capability::class_change)), crew_(port) {}
+Driver::Driver(Port &port, DriverOptions options)
+    : port_(port), options_(std::move(options)), capabilities_(port.capabilities()), races_(port),
+      objects_(capabilities_.has(Capability::wide_keys), options_.layout) {
+  options_.heartbeat = options_.heartbeat != nullptr ? options_.heartbeat : &unheard_;
+}
 
 void Driver::run(const Trace &trace, Transcript &transcript) {
   trace_ = &trace;
   transcript_ = &transcript;
   transcript.clear();
-  cast_.start(trace);
-  hooks_.resize(1);
-  armed_.clear();
+  objects_.start(trace);
   reached_.assign(trace.commands.size(), false);
-  system_sets_.clear();
   command_ = Event::no_command;
-  depth_ = pools_ = 0;
-  hooks_muted_ = false;
+  threads_run_ = 0;
+  hook_depth_ = 0;
   port_.listen(*this);
+  options_.heartbeat->is_in_port.store(true, std::memory_order_relaxed);
   try {
-    make_call({.op = Op::reset});
-    push_pool();
-    outer_pools_ = pools_;
-    run_block(0, 0);
+    begin();
+    run_block(0, std::nullopt);
     wind_down();
-    transcript.finish();
+    for (command_ = 0; command_ < reached_.size(); ++command_) {
+      if (!reached_[command_] && trace.commands[command_].expects()) {
+        record(Kind::unreached);
+      }
+    }
   } catch (const PortFault &fault) {
     stop(fault.stop, fault.what());
   }
+  options_.heartbeat->is_in_port.store(false, std::memory_order_relaxed);
 }
 
-void Driver::record(const Event &event) {
-  if (pulse != nullptr) {
-    pulse->store(pulse->load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-  }
-  if (running() && !transcript_->add(event)) {
-    stop(Stop::flood, "the port reported events without end");
-  }
+void Driver::begin() {
+  objects_.restart();
+  hooks_.resize(1);
+  armed_.clear();
+  system_sets_.clear();
+  dealloc_depth_ = pools_ = stores_ = 0;
+  hooks_muted_ = false;
+  make_call({.op = Op::reset});
+  push_pool();
+  outer_pools_ = pools_;
 }
 
 void Driver::record(Kind kind, const Call &call, std::int64_t number) {
-  record({.kind = kind, .command = command_, .call = call, .number = number});
+  options_.heartbeat->beat();
+  if (!running()) {
+    return;
+  }
+  const Event event{.kind = kind, .command = command_, .call = call, .number = number};
+  transcript_->add(event);
+  if (options_.on_event) {
+    options_.on_event(event);
+  }
+  if (transcript_->count() > limits::events) {
+    stop(Stop::past_limit, fmt::format("a run may have at most {} events", limits::events));
+  }
 }
 
 void Driver::stop(Stop reason, std::string_view detail) {
   transcript_->stop(reason, detail);
-  if (on_stop) {
-    on_stop();
+  if (options_.on_stop) {
+    options_.on_stop();
   }
 }
 
-void Driver::make_call(const Call &call) {
+Reply Driver::make_call(const Call &call) {
   callbacks_in_a_row_ = 0;
   record(Kind::call, call);
-  if (running()) {
-    const Reply reply = port_.call(call);
-    record(Kind::reply, call, reply);
+  if (!running()) {
+    return 0;
   }
+  const Reply reply = port_.call(call);
+  record(Kind::reply, call, reply);
+  return reply;
 }
 
 void Driver::push_pool() {
   ++pools_;
-  if (has_pools_) {
+  if (capabilities_.has(Capability::pools)) {
     make_call({.op = Op::push});
   }
 }
 
 void Driver::pop_pools_to(std::size_t depth) {
   while (pools_ > depth) {
-    if (has_pools_) {
+    if (capabilities_.has(Capability::pools)) {
       make_call({.op = Op::pop});
     }
     --pools_;
   }
 }
 
-void Driver::run_block(std::size_t index, std::uint64_t round) {
+void Driver::run_block(std::size_t index, Round round) {
   const std::uint32_t outer = command_;
   const std::vector<Command> &commands = trace_->commands;
   for (; index < commands.size() && commands[index].op != Op::end && running(); ++index) {
@@ -92,61 +111,93 @@ void Driver::run_block(std::size_t index, std::uint64_t round) {
     switch (command.op) {
     case Op::on:
       arm(index, round);
-      index = trace_->last_of(index);
       break;
     case Op::repeat:
-      ++depth_;
-      for (std::uint64_t inner = 0; inner < command.number; ++inner) {
+      hook_depth_ += hook_depth_ > 0 ? 1 : 0; // Inside a hook it takes stack as another would.
+      for (std::uint32_t inner = 0; inner < command.rounds; ++inner) {
         run_block(index + 1, inner);
       }
-      --depth_;
-      index = trace_->last_of(index);
+      hook_depth_ -= hook_depth_ > 0 ? 1 : 0;
+      break;
+    case Op::churn:
+      run_churn(index);
       break;
     case Op::thread:
       index = run_threads(index);
       break;
+    case Op::wait:
+      skip(Skip::no_race);
+      break;
+    case Op::reset:
+      wind_down();
+      begin();
+      break;
     case Op::expect:
-      run_expect(command);
+      run_expect(command, round);
       break;
     case Op::push:
       push_pool();
       break;
     case Op::pop:
-      pools_ > outer_pools_ ? pop_pools_to(pools_ - 1)
-                            : record(Kind::skipped, {}, int(Skip::no_pool));
+      pools_ > outer_pools_ ? pop_pools_to(pools_ - 1) : skip(Skip::no_pool);
       break;
     default:
       run_call(command, round);
     }
+    index = opens_block(commands[index].op) ? trace_->last_of(index) : index;
   }
   command_ = outer;
 }
 
-void Driver::run_expect(const Command &command) {
-  const Id id = cast_.lookup(command.object);
-  id == nil ? record(Kind::skipped, {}, int(Skip::absent))
-            : record(Kind::observed, {.object = id}, int(cast_[id].life));
+/// Each round's objects go before the next round's come.
+void Driver::run_churn(std::size_t index) {
+  const std::uint32_t rounds = trace_->commands[index].rounds / options_.churn_divisor;
+  for (std::uint32_t round = 0; round < rounds && running(); ++round) {
+    const Id first = objects_.end();
+    push_pool();
+    const std::size_t outer = std::exchange(outer_pools_, pools_);
+    run_block(index + 1, round);
+    release_held(first);
+    pop_pools_to(std::exchange(outer_pools_, outer) - 1);
+  }
 }
 
-void Driver::run_call(const Command &command, std::uint64_t round) {
-  Call call;
-  if (const std::optional<Skip> skip = cast_.resolve(command, round, call)) {
-    record(Kind::skipped, {}, int(*skip));
-    return;
+void Driver::run_expect(const Command &command, Round round) {
+  const Id id = objects_.lookup(command.object, round);
+  id == nil ? skip(Skip::absent) : record(Kind::observed, {.object = id}, int(objects_[id].life));
+}
+
+void Driver::ask_for_addresses(const Command &command, Round round) {
+  for (const Name name : {command.key.object(), command.source.object()}) {
+    const Id id = name == nil ? nil : objects_.lookup(name, round);
+    if (id != nil && objects_[id].life != Life::freed && !objects_.knows_address(id)) {
+      objects_.note_address(id, std::uint64_t(make_call({.op = Op::address, .object = id})));
+    }
   }
-  cast_.apply(command, call);
+}
+
+void Driver::run_call(const Command &command, Round round) {
+  ask_for_addresses(command, round);
+  Call call;
+  if (const std::optional<Skip> why = objects_.resolve(command, round, call)) {
+    return skip(*why);
+  }
+  if (gives_up_reference(call.op) && objects_[call.object].held == 0) {
+    return skip(Skip::not_held);
+  }
+  objects_.apply(command, round, call);
+  if (call.op == Op::dispose) {
+    return dispose(call.object);
+  }
+  stores_ += stores_value(call.op) ? 1 : 0;
   if (stores_value(call.op) && policy::is_system(call.policy)) {
     system_sets_.push_back(call);
-  }
-  if (call.op == Op::dispose) {
-    dispose(call.object);
-    return;
   }
   // A caller must keep the owner and the value alive through copy and the notice, whatever they do.
   const bool pinned =
       stores_value(call.op) && call.value != nil &&
-      (hooks_of(Callback::notice, call.object).first != 0 ||
-       (policy::copies(call.policy) && hooks_of(Callback::copy, call.value).first != 0));
+      (first_hook(Callback::notice, call.object) != 0 ||
+       (policy::copies(call.policy) && first_hook(Callback::copy, call.value) != 0));
   if (pinned) {
     pin(Op::retain, call);
   }
@@ -154,7 +205,7 @@ void Driver::run_call(const Command &command, std::uint64_t round) {
   if (command.has_expected) {
     Reply expected = command.expected;
     if (command.expects_object() && expected != nil) {
-      const Id id = cast_.lookup(static_cast<Name>(expected));
+      const Id id = objects_.lookup(static_cast<Name>(expected), round);
       expected = id == nil ? INT64_MAX : Reply{id};
     }
     record(Kind::expected, call, expected);
@@ -166,115 +217,21 @@ void Driver::run_call(const Command &command, std::uint64_t round) {
 
 void Driver::pin(Op op, const Call &call) {
   for (const Id id : {call.value, call.object}) {
-    if (!cast_[id].is_instance()) {
-      cast_[cast_[id].named_class == nil ? id : cast_[id].named_class].dependents +=
-          op == Op::retain ? 1 : -1;
-    } else if (cast_[id].life == Life::alive) {
+    if (!objects_[id].is_instance()) {
+      objects_.class_behind(id).dependents += op == Op::retain ? 1 : -1;
+    } else if (objects_[id].life == Life::alive) {
       make_call({.op = op, .object = id});
     }
   }
 }
 
 void Driver::dispose(Id id) {
-  cast_[id].life = Life::dying;
+  objects_[id].life = Life::dying;
+  if (const Id metaclass = objects_[id].metaclass; metaclass != nil) {
+    objects_[metaclass].life = Life::dying;
+  }
   make_call({.op = Op::dispose, .object = id});
-  cast_.mark_freed(id);
+  objects_.mark_freed(id);
 }
 
-Driver::HookList &Driver::hooks_of(Callback callback, Id id) {
-  if (id >= armed_.size()) {
-    armed_.resize(cast_.end() + 16);
-  }
-  return armed_[id][static_cast<std::size_t>(callback)];
-}
-
-void Driver::arm(std::size_t index, std::uint64_t round) {
-  const Command &command = trace_->commands[index];
-  const Id id = cast_.lookup(command.object);
-  if (id == nil || cast_[id].life == Life::freed) {
-    record(Kind::skipped, {}, int(Skip::absent));
-    return;
-  }
-  const auto added = static_cast<std::uint32_t>(hooks_.size());
-  hooks_.push_back({command_, 0, round});
-  HookList &list = hooks_of(command.hook, id);
-  (list.first == 0 ? list.first : hooks_[list.last].next) = added;
-  list.last = added;
-  record(Kind::armed, {.object = id}, int(command.hook));
-}
-
-void Driver::run_hooks(Callback callback, Id id) {
-  std::uint32_t hook = std::exchange(hooks_of(callback, id), {}).first;
-  for (; hook != 0 && !hooks_muted_; hook = hooks_[hook].next) {
-    ++hooks_run_;
-    const std::size_t outer = std::exchange(outer_pools_, pools_);
-    run_block(hooks_[hook].command + 1, hooks_[hook].round);
-    pop_pools_to(outer_pools_);
-    outer_pools_ = outer;
-  }
-}
-
-/// False if the callback leaves no sound way to go on.
-bool Driver::note_life(Callback callback, std::uint64_t subject) {
-  const auto id = static_cast<Id>(subject);
-  if (callback > Callback::listed || subject == nil || subject >= cast_.end()) {
-    stop(Stop::garbage, fmt::format("the port reported an unknown event or object ({})", subject));
-    return false;
-  }
-  if (callback == Callback::dying || callback == Callback::freed) {
-    const Life before = callback == Callback::dying ? Life::alive : Life::dying;
-    if (!cast_[id].is_instance() || cast_[id].life != before) {
-      record(static_cast<Kind>(callback), {.object = id});
-      stop(Stop::impossible, "the port reported an impossible death");
-      return false;
-    }
-    if (callback == Callback::dying) {
-      cast_[id].life = Life::dying;
-    } else {
-      cast_.mark_freed(id);
-    }
-  }
-  return true;
-}
-
-Id Driver::report(Callback callback, std::uint64_t subject) {
-  if (crew_.record(callback, subject) || !running()) {
-    return nil;
-  }
-  if (callback == Callback::listed) {
-    record(Kind::listed, {.key = subject});
-    return nil;
-  }
-  const auto id = static_cast<Id>(subject);
-  if (!note_life(callback, subject)) {
-    return nil;
-  }
-  callbacks_in_a_row_ = callback == Callback::freed ? 0 : callbacks_in_a_row_ + 1;
-  if (callbacks_in_a_row_ > 4 * limits::chain_depth) {
-    stop(Stop::flood, "the port reported events without end");
-  }
-  // Unless a hook waits for it, a runtime may skip or move a destructor or notice unobserved.
-  if ((callback == Callback::destruct || callback == Callback::notice) &&
-      hooks_of(callback, id).first == 0) {
-    return nil;
-  }
-  record(static_cast<Kind>(callback), {.object = id});
-  if (callback == Callback::freed) {
-    --depth_;
-    return nil;
-  }
-  if (++depth_ > limits::chain_depth) {
-    stop(Stop::too_deep,
-         fmt::format("deallocs and hooks may nest at most {} deep", limits::chain_depth));
-  }
-  run_hooks(callback, id);
-  depth_ -= callback == Callback::dying ? 0 : 1;
-  if (callback != Callback::copy) {
-    return nil;
-  }
-  const Id copy = cast_.add_copy(id);
-  record(Kind::copied, {.object = id}, copy);
-  return copy;
-}
-
-} // namespace assoc
+} // namespace assoc::kit

@@ -3,15 +3,14 @@
 #include "trace.hpp"
 
 #include <span>
-#include <string>
 
-namespace assoc {
+namespace assoc::kit {
 
-/// A stand-alone program that runs the trace, and fails at the first step that is not legal.
+/// Prints a stand-alone program that runs the trace, and fails at the first step that is not legal.
 /// Throws InputError if the trace cannot be put that way.
-std::string objc_program(const Trace &trace);
+void print_objc_program(const Trace &trace);
 
-/// The traces, parsed. docs/porting.md has the format.
-std::string traces_json(std::span<const Trace> traces);
+/// Prints the traces, parsed. docs/porting.md has the format.
+void print_traces_json(std::span<const Trace> traces);
 
-} // namespace assoc
+} // namespace assoc::kit

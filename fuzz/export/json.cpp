@@ -1,87 +1,116 @@
 #include "export.hpp"
 #include "print.hpp"
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-namespace assoc {
+#include <utility>
+
+namespace assoc::kit {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
 Json command_json(const Trace &trace, const Command &command) {
   const auto name = [&](Name used) { return used == nil ? Json() : Json(name_text(trace, used)); };
-  Json json{{"op", word_for(command_words, command.op)}, {"line", command.line}};
-  const auto add_if = [&](bool applies, const char *field, const Json &value) {
-    if (applies) {
-      json[field] = value;
+  Json json{{"op", trace_word(command.op)}, {"line", command.line}};
+  for (const Operand &operand : about(command.op).operands()) {
+    const std::string field(operand.json);
+    switch (operand.field) {
+    case Field::key:
+      json[command.key.kind == Key::Kind::literal ? "address" : field] =
+          key_text(trace, command.key);
+      break;
+    case Field::policy:
+      json[field] = command.policy;
+      break;
+    case Field::rounds:
+      json[field] = command.rounds;
+      break;
+    case Field::forbids:
+      command.forbids ? void(json[field] = true) : void();
+      break;
+    case Field::source:
+    case Field::event:
+    case Field::state:
+      json[field] = operand_text(trace, command, operand.field);
+      break;
+    default:
+      if (const Name used = object_in(command, operand.field);
+          used != nil || !makes_object(command.op)) {
+        json[field] = name(used);
+      }
     }
-  };
-  const Op op = command.op;
-  const bool keyed = has_key(op) || op == Op::weak || op == Op::load;
-  add_if(command.object != nil || has_owner(op) || op == Op::weak, "object", name(command.object));
-  add_if(keyed, command.key.kind == Key::Kind::address ? "address" : "key",
-         key_text(trace, command.key));
-  add_if(op == Op::cas, "old", name(command.other));
-  add_if(stores_value(op), "value", name(command.value));
-  add_if(stores_value(op), "policy", command.number);
-  add_if(op == Op::make_tagged, "kind", "tagged");
-  add_if(op == Op::make_class, "kind", "class");
-  add_if(op == Op::make_metaclass, "kind", "metaclass");
-  add_if(op == Op::make_class && command.number != 0, "forbids", true);
-  add_if((makes_object(op) && command.value != nil) || op == Op::reclass, "of",
-         name(command.value));
-  add_if(op == Op::make && command.other != nil, "at", name(command.other));
-  add_if(command.copies != Copies::fresh, "copies",
-         command.copies == Copies::self ? "self" : "nil");
-  add_if(op == Op::on, "event", word_for(hook_words, command.hook));
-  add_if(op == Op::repeat, "rounds", command.number);
-  add_if(op == Op::expect, "state", word_for(life_words, command.life));
+  }
+  if (makes_object(command.op) && command.op != Op::make) {
+    json["kind"] = about(command.op).word;
+  }
+  if (command.copies != Copies::fresh) {
+    json["copies"] = copies_words[command.copies];
+  }
   if (command.expects_object()) {
     json["gives"] = name(static_cast<Name>(command.expected));
-  } else if (command.has_expected && op == Op::list) {
+  } else if (command.has_expected && about(command.op).result == Result::key_count) {
     json["count"] = command.expected;
   } else if (command.has_expected) {
-    json["status"] = word_for(status_words, -command.expected);
+    json["status"] = status_words[command.expected];
   }
   return json;
 }
 
-/// Leaves `index` at the block's closing brace.
-Json block_json(const Trace &trace, std::size_t &index) {
-  Json block = Json::array();
-  for (; index < trace.commands.size() && trace.commands[index].op != Op::end; ++index) {
-    block.push_back(command_json(trace, trace.commands[index]));
-    if (opens_block(trace.commands[index].op)) {
-      block.back()["body"] = block_json(trace, ++index);
-    }
-  }
-  return block;
+Json heading_json(const Trace &trace) {
+  Json rules = Json::array();
+  Level level = Level::core;
+  Capabilities needs = trace.needs();
+  trace.tags.for_each([&](Rule rule) {
+    rules.push_back(info(rule).id);
+    level = std::max(level, info(rule).level);
+    needs.add(info(rule).needs);
+  });
+  return {{"file", trace.file},
+          {"rules", rules},
+          {"level", level_words[level]},
+          {"needs", needs.names()}};
 }
+
+/// Prints lists a line at a time, since ten million commands would not fit in memory as one value.
+class ListPrinter {
+public:
+  /// With `list`, the object gets that field last, and it takes the lines up to the next `close`.
+  void add(const Json &object, std::string_view list = "") {
+    std::string text = object.dump(-1, ' ', true, Json::error_handler_t::replace);
+    if (!list.empty()) {
+      text.replace(text.size() - 1, 1, fmt::format(",\"{}\":[", list));
+    }
+    fmt::print("{}{:{}}{}", std::exchange(separator_, list.empty() ? ",\n" : "\n"), "", 2 * depth_,
+               text);
+    depth_ += list.empty() ? 0 : 1;
+  }
+  void close() {
+    fmt::print("]}}{}", --depth_ == 0 ? "\n" : "");
+    separator_ = ",\n";
+  }
+
+private:
+  std::string_view separator_;
+  std::size_t depth_ = 0;
+};
 
 } // namespace
 
-std::string traces_json(std::span<const Trace> traces) {
-  Json list = Json::array();
+void print_traces_json(std::span<const Trace> traces) {
+  ListPrinter printer;
+  printer.add({{"format", 1}}, "traces");
   for (const Trace &trace : traces) {
-    Json rules = Json::array();
-    Level level = Level::core;
-    Capabilities needs = trace.needs();
-    for (const RuleInfo &rule : all_rules()) {
-      if (trace.tags.has(rule.rule)) {
-        rules.push_back(rule.id);
-        level = std::max(level, rule.level);
-        needs.add(rule.needs);
-      }
+    printer.add(heading_json(trace), "commands");
+    for (const Command &command : trace.commands) {
+      command.op == Op::end
+          ? printer.close()
+          : printer.add(command_json(trace, command), opens_block(command.op) ? "body" : "");
     }
-    std::size_t index = 0;
-    list.push_back({{"file", trace.file},
-                    {"rules", rules},
-                    {"level", word_for(level_names, level)},
-                    {"needs", needs.names()},
-                    {"commands", block_json(trace, index)}});
+    printer.close();
   }
-  return Json{{"format", 1}, {"traces", list}}.dump(2, ' ', false, Json::error_handler_t::replace) +
-         "\n";
+  printer.close();
 }
 
-} // namespace assoc
+} // namespace assoc::kit

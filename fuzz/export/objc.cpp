@@ -7,12 +7,13 @@
 #include "outcomes.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdlib>
 #include <map>
-#include <set>
+#include <optional>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
 using Kind = Event::Kind;
@@ -63,18 +64,20 @@ private:
 
   void follow(const Event &event) {
     const Id id = event.call.object;
-    const bool gives = Command{.op = event.call.op}.replies_with_object();
+    const bool gives = gives_object(event.call.op);
     switch (event.kind) {
     case Kind::call:
       if (makes_object(event.call.op)) {
         names.push_back(literal(narrator_.name(id)));
       }
-      if (event.call.op != Op::reset) {
+      if (event.call.op != Op::reset && event.call.op != Op::address) {
         write(statement(event));
       }
       break;
     case Kind::reply:
-      if (gives || can_kill(event.call.op)) {
+      if (event.call.op == Op::address) {
+        addresses_[std::uint64_t(event.number)] = id;
+      } else if (gives || can_kill(event.call.op)) {
         step(narrator_.call(event) + (gives ? " gives" : ""),
              gives ? narrator_.name(Id(event.number)) : "returns");
       }
@@ -123,11 +126,12 @@ private:
   std::string runtime_call(const Event &event) {
     const Call &call = event.call;
     const std::string self = object(call.object);
-    const std::string key = fmt::format("(void *){:#x}", call.key);
+    const std::string key = addresses_.contains(call.key) ? object(addresses_.at(call.key))
+                                                          : fmt::format("(void *){:#x}", call.key);
     const std::string gives = "gives(" + literal(narrator_.call(event) + " gives");
-    const auto slot = [&] {
+    const auto slot = [&](std::uint64_t number) {
       return fmt::format("&weak[{}]",
-                         weak_slots.try_emplace(call.key, weak_slots.size()).first->second);
+                         weak_slots.try_emplace(number, weak_slots.size()).first->second);
     };
     switch (call.op) {
     case Op::make:
@@ -159,11 +163,20 @@ private:
     case Op::pop:
       return "objc_autoreleasePoolPop(pools[--pool_count]);";
     case Op::weak:
-      return fmt::format("objc_storeWeak({}, {});", slot(), self);
+      return fmt::format("objc_storeWeak({}, {});", slot(call.key), self);
+    case Op::autorelease:
+      return fmt::format("objc_autorelease({});", self);
+    case Op::copy_weak:
+      return fmt::format("objc_copyWeak({}, {});", slot(call.key), slot(call.source));
+    case Op::move_weak:
+      return fmt::format("objc_moveWeak({0}, {1}); objc_destroyWeak({1}); *{1} = nil;",
+                         slot(call.key), slot(call.source));
+    case Op::destroy_weak:
+      return fmt::format("objc_destroyWeak({0}); *{0} = nil;", slot(call.key));
     case Op::load:
       return fmt::format(
-          "{{ id loaded = objc_loadWeakRetained({}); {}, loaded); objc_release(loaded); }}", slot(),
-          gives);
+          "{{ id loaded = objc_loadWeakRetained({}); {}, loaded); objc_release(loaded); }}",
+          slot(call.key), gives);
     default:
       std::abort();
     }
@@ -172,47 +185,55 @@ private:
   Narrator narrator_;
   std::vector<std::tuple<char, Id, int>> open_{{}};
   std::map<Id, int> copies_;
+  std::map<std::uint64_t, Id> addresses_; // The model's, for those used as keys.
 };
 
 } // namespace
 
-std::string objc_program(const Trace &trace) {
+void print_objc_program(const Trace &trace) {
   const auto refuse = [&](std::string_view why) {
     throw InputError(fmt::format("{}: error: cannot export it: {}", trace.file, why));
   };
-  const Capabilities portable =
-      Capabilities::parse("copy destructors system reuse class-change classes any-policy weak");
+  const Capabilities portable = Capabilities::parse(
+      "copy pools destructors system reuse class-change classes any-policy weak autorelease "
+      "weak-copy weak-move weak-destroy addresses 64-bit-keys");
   if (const Capabilities missing = trace.needs().without(portable); !missing.empty()) {
     refuse("runtimes have no common way to do " + missing.text());
   }
-  const auto outcomes = legal_outcomes(trace);
-  const Script first(trace, outcomes[0]);
-  std::string text = fmt::format("// A test of associated objects, exported by assoc.\n{}\nconst "
-                                 "char *const outcomes[] = {{\n",
-                                 prelude);
-  for (const auto &outcome : outcomes) {
-    const Script script(trace, outcome);
-    if (script.bodies != first.bodies || script.names != first.names) {
+  if (trace.has(Op::reset) || trace.has(Op::churn)) {
+    refuse("a program can neither reset its runtime nor measure its memory");
+  }
+  // The outcomes may not fit in memory, so one pass checks them and another prints them.
+  std::optional<Script> first;
+  for_each_outcome(trace, [&](std::span<const Event> events) {
+    const Script script(trace, events);
+    const Script &usual = first ? *first : first.emplace(script);
+    if (script.bodies != usual.bodies || script.names != usual.names) {
       refuse("which of its commands run depends on the order of releases; shrink it first");
     }
-    text += fmt::format("  {},\n", literal(script.steps));
-  }
-  text += fmt::format(
-      "  NULL}};\nconst char *const names[] = {{{}, NULL}};\nid objects[{}], weak[{}];\n\n"
-      "int hook(char event, int object) {{\n  static int copies[{}];\n  const int nth = event == "
-      "'c' ? copies[object]++ : 0;\n",
-      fmt::join(first.names, ", "), first.names.size(), first.weak_slots.size() + 1,
-      first.names.size());
-  for (const auto &[which, body] : first.bodies) {
+  });
+  const Script &script = first.value(); // NOLINT(*-optional-access): every trace has an outcome.
+  fmt::print("// A test of associated objects, exported by assoc.\n{}\n"
+             "const char *const outcomes[] = {{\n",
+             prelude);
+  for_each_outcome(trace, [&](std::span<const Event> events) {
+    fmt::print("  {},\n", literal(Script(trace, events).steps));
+  });
+  fmt::print("  NULL}};\nconst char *const names[] = {{{}, NULL}};\nid objects[{}], weak[{}];\n\n"
+             "int hook(char event, int object) {{\n  static int copies[{}];\n"
+             "  const int nth = event == 'c' ? copies[object]++ : 0;\n",
+             fmt::join(script.names, ", "), script.names.size(), script.weak_slots.size() + 1,
+             script.names.size());
+  for (const auto &[which, body] : script.bodies) {
     if (const auto &[event, id, nth] = which; event != 0) {
-      text += fmt::format("  if (event == '{}' && object == {} && nth == {}) {{\n{}  }}\n", event,
-                          id, nth, body);
+      fmt::print("  if (event == '{}' && object == {} && nth == {}) {{\n{}  }}\n", event, id, nth,
+                 body);
     }
   }
-  return text + fmt::format("  return 0;\n}}\n\nint main(void) {{\n  alarm(10); // A deadlock ends "
-                            "the program.\n{}"
-                            "  step(\"the trace\", \"ends\");\n  puts(\"right\");\n}}\n",
-                            first.bodies.at({}));
+  fmt::print(
+      "  return 0;\n}}\n\nint main(void) {{\n  alarm(10); // A deadlock ends the program.\n{}"
+      "  step(\"the trace\", \"ends\");\n  puts(\"right\");\n}}\n",
+      script.bodies.at({}));
 }
 
-} // namespace assoc
+} // namespace assoc::kit

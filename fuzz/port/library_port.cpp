@@ -9,27 +9,22 @@
 
 #include <dlfcn.h>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
-
-static_assert(ASSOC_OP_POP == int(Op::pop) && ASSOC_OP_LIST == int(Op::list));
-static_assert(ASSOC_EVENT_FREED == int(Callback::freed) &&
-              ASSOC_EVENT_LISTED == int(Callback::listed));
-static_assert(ASSOC_REPLY_REFUSED == refused && ASSOC_REPLY_MISMATCH == mismatch &&
-              ASSOC_REPLY_UNKNOWN == unknown_object);
 
 class LibraryPort final : public Port {
 public:
   explicit LibraryPort(decltype(assoc_port_open) *open) {
     current = this;
     port_ = open([](std::uint32_t event, std::uint64_t subject) {
-      return current->report(static_cast<Callback>(std::min(event, 255U)), subject);
+      return current->report(Callback(std::min(event, std::uint32_t(Callback::unknown))), subject);
     });
     if (port_ == nullptr) {
       throw InputError("the port's assoc_port_open returned null");
     }
     const bool has_names = port_->version == ASSOC_PORT_VERSION && port_->capabilities != nullptr;
     capabilities_ = accept_handshake(port_->version, has_names ? port_->capabilities : "");
+    capabilities_.add(Capability::library);
   }
 
   [[nodiscard]] Capabilities capabilities() const override { return capabilities_; }
@@ -40,7 +35,8 @@ public:
                            call.value,
                            call.other,
                            call.key,
-                           call.policy};
+                           call.op == Op::make_class ? std::uint64_t{call.forbids} : call.policy,
+                           call.source};
     return port_->call(&plain);
   }
 
@@ -52,13 +48,17 @@ private:
 
 } // namespace
 
+std::unique_ptr<Port> open_linked_port(const assoc_port *(*open)(assoc_report)) {
+  return std::make_unique<LibraryPort>(open);
+}
+
 std::unique_ptr<Port> open_library_port(const std::string &path) {
   void *library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void *open = library == nullptr ? nullptr : dlsym(library, "assoc_port_open");
   if (open == nullptr) {
     throw InputError(fmt::format("cannot load the port: {}", dlerror()));
   }
-  return std::make_unique<LibraryPort>(reinterpret_cast<decltype(assoc_port_open) *>(open));
+  return open_linked_port(reinterpret_cast<decltype(assoc_port_open) *>(open));
 }
 
-} // namespace assoc
+} // namespace assoc::kit

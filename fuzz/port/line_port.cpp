@@ -10,13 +10,22 @@
 #include <charconv>
 #include <cstring>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
-std::uint64_t field_of(const Call &call, char field) {
-  const std::array<std::uint64_t, 5> values{call.object, call.value, call.other, call.key,
-                                            call.policy};
-  return values[Request::all_fields.find(field)];
+std::uint64_t field_of(const Call &call, Field field) {
+  switch (field) {
+  case Field::key:
+    return call.key;
+  case Field::source:
+    return call.source;
+  case Field::policy:
+    return call.policy;
+  case Field::forbids:
+    return call.forbids ? 1 : 0;
+  default:
+    return object_in(call, field);
+  }
 }
 
 /// Takes the first word, and the blanks round it, off `line`.
@@ -33,8 +42,8 @@ std::string_view take_word(std::string_view &line) {
 
 template <class Number> bool take_number(std::string_view &line, Number &number) {
   const std::string_view word = take_word(line);
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
-  return error == std::errc{} && end == word.end();
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
+  return error == std::errc{} && end == word.data() + word.size();
 }
 
 class LinePort final : public Port {
@@ -56,10 +65,9 @@ public:
   [[nodiscard]] Capabilities capabilities() const override { return capabilities_; }
 
   Reply call(const Call &call) override {
-    const Request &request = requests[static_cast<std::size_t>(call.op)];
-    outgoing_ = request.word;
-    for (const char field : request.fields) {
-      outgoing_.append(" ").append(fmt::format_int(field_of(call, field)).c_str());
+    outgoing_ = about(call.op).word;
+    for (const Operand &operand : about(call.op).operands()) {
+      outgoing_.append(" ").append(fmt::format_int(field_of(call, operand.field)).c_str());
     }
     channel_->send(outgoing_.append("\n"));
     for (;;) {
@@ -70,14 +78,13 @@ public:
           word == "ok" && (rest.empty() || take_number(rest, reply)) && rest.empty()) {
         return reply;
       }
-      const auto *found = std::ranges::find(callback_words, word);
+      const std::optional<Callback> callback = callback_words.find(word);
       std::uint64_t subject = 0;
-      if (found == callback_words.end() || !take_number(rest, subject) || !rest.empty()) {
+      if (!callback || !take_number(rest, subject) || !rest.empty()) {
         reject(line, "'ok [NUMBER]' or an event");
       }
-      const auto callback = static_cast<Callback>(found - callback_words.begin());
-      const Id answer = report(callback, subject);
-      if (callback < Callback::freed) {
+      const Id answer = report(*callback, subject);
+      if (runs_hooks(*callback)) {
         channel_->send(fmt::format("resume {}\n", answer));
       }
     }
@@ -121,4 +128,4 @@ std::unique_ptr<Port> open_line_port(std::unique_ptr<Channel> channel) {
   return std::make_unique<LinePort>(std::move(channel));
 }
 
-} // namespace assoc
+} // namespace assoc::kit

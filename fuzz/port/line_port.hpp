@@ -10,26 +10,14 @@
 #include <string>
 #include <string_view>
 
-namespace assoc {
+namespace assoc::kit {
 
-struct Request {
-  /// Object, value, other, key and policy.
-  static constexpr std::string_view all_fields = "ovekp";
-
-  std::string_view word;
-  std::string_view fields;
-};
-
-/// By Op.
-inline constexpr std::array<Request, ASSOC_OP_LIST + 1> requests{{
-    {"reset", ""},    {"new", "ove"},      {"retain", "o"},    {"release", "o"}, {"set", "okvp"},
-    {"get", "ok"},    {"remove", "o"},     {"push", ""},       {"pop", ""},      {"tagged", "o"},
-    {"class", "ovp"}, {"metaclass", "ov"}, {"reclass", "ov"},  {"dispose", "o"}, {"weak", "ko"},
-    {"load", "k"},    {"cas", "okevp"},    {"create", "okvp"}, {"list", "o"},
-}};
-
-inline constexpr std::array<std::string_view, ASSOC_EVENT_LISTED + 1> callback_words{
-    "dying", "destruct", "copy", "notice", "freed", "listed"};
+inline constexpr Vocabulary<Callback, 6> callback_words{{{{Callback::dying, "dying"},
+                                                          {Callback::destruct, "destruct"},
+                                                          {Callback::copy, "copy"},
+                                                          {Callback::notice, "notice"},
+                                                          {Callback::freed, "freed"},
+                                                          {Callback::listed, "listed"}}}};
 
 class Channel {
 public:
@@ -42,4 +30,4 @@ public:
 /// Shakes hands. This and the port's calls throw PortFault when the other end misbehaves.
 std::unique_ptr<Port> open_line_port(std::unique_ptr<Channel> channel);
 
-} // namespace assoc
+} // namespace assoc::kit

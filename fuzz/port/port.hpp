@@ -8,7 +8,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace assoc {
+namespace assoc::kit {
 
 /// Hears a port's callbacks, and may call the port again from inside them.
 class Listener {
@@ -44,4 +44,4 @@ public:
 /// Checks a handshake. Throws InputError on another version or an unknown capability.
 Capabilities accept_handshake(std::uint64_t version, std::string_view capabilities);
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -11,10 +11,11 @@
 #include <system_error>
 #include <tuple>
 
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
 // How a shell says that it could not run a command, or that a signal ended it.
@@ -36,6 +37,11 @@ public:
       for (const int descriptor : {input[0], input[1], output[0], output[1]}) {
         close(descriptor);
       }
+      rlimit stack{}; // The usual one, and not the checker's own.
+      getrlimit(RLIMIT_STACK, &stack);
+      stack.rlim_cur = std::min<rlim_t>(stack.rlim_max, 8 << 20);
+      setrlimit(RLIMIT_STACK, &stack);
+      std::ignore = std::signal(SIGPIPE, SIG_DFL);
       execl("/bin/sh", "sh", "-c", command.c_str(), nullptr);
       _exit(not_found);
     }
@@ -94,4 +100,4 @@ PortFault fault_from_status(int status) {
   return {Stop::exit, fmt::format("the port exited with status {}", WEXITSTATUS(status))};
 }
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -5,36 +5,27 @@
 #include "library_port.hpp"
 #include "line_port.hpp"
 #include "model_port.hpp"
+#include "process_info.hpp"
 #include "runtime_port.hpp"
 #include "subprocess.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <filesystem>
 
-#ifdef __APPLE__
-#include <mach-o/dyld.h>
-#endif
-
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
-std::filesystem::path this_program() {
-#ifdef __APPLE__
-  std::array<char, 4096> path{};
-  auto size = static_cast<std::uint32_t>(path.size());
-  _NSGetExecutablePath(path.data(), &size);
-  return std::filesystem::canonical(path.data());
-#else
-  return std::filesystem::canonical("/proc/self/exe");
-#endif
+std::filesystem::path module_path(std::string_view name) {
+  return this_program().parent_path() / ASSOC_PORT_FOLDER / fmt::format("{}.so", name);
 }
 
 PortSource library(const std::string &name, const std::string &summary,
                    const std::filesystem::path &path) {
   return {name, "--port", summary,
-          [path = std::filesystem::absolute(path)] { return open_library_port(path); }};
+          [path = std::filesystem::absolute(path)] { return open_library_port(path); }, path};
 }
 
 } // namespace
@@ -55,9 +46,8 @@ std::vector<PortSource> builtin_ports() {
       {"libobjc2", "the GNUstep Objective-C runtime"},
       {"objfw", "ObjFW's runtime"},
   }};
-  const auto folder = this_program().parent_path() / ASSOC_PORT_FOLDER;
   for (const auto &[name, summary] : modules) {
-    if (const auto path = folder / fmt::format("{}.so", name); exists(path)) {
+    if (const auto path = module_path(name); exists(path)) {
       ports.push_back(library(name, summary, path));
     }
   }
@@ -79,9 +69,18 @@ PortSource find_port(const std::string &name) {
   return library(name, "", name);
 }
 
+PortSource objc_port(const std::string &runtime) {
+  return {runtime, "--objc", "",
+          [runtime] {
+            setenv("ASSOC_OBJC_LIBRARY", runtime.c_str(), 1);
+            return open_library_port(module_path("objc"));
+          },
+          runtime};
+}
+
 PortSource command_port(const std::string &command) {
   return {command, "--port-cmd", "",
           [command] { return open_line_port(start_subprocess(command)); }};
 }
 
-} // namespace assoc
+} // namespace assoc::kit

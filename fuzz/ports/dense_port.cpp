@@ -5,21 +5,22 @@
 
 #include <assoc/store.hpp>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
 class DensePort final : public Port {
 public:
   [[nodiscard]] Capabilities capabilities() const override {
-    return Capabilities::all().without(Capabilities::parse("weak"));
+    return Capabilities::all().without({Capability::weak, Capability::weak_copy,
+                                        Capability::weak_move, Capability::weak_destroy,
+                                        Capability::get_retained});
   }
 
   Reply call(const Call &call) override {
     if (has_owner(call.op)) {
       return call_store(store_, host_, *this, call);
     }
-    host_.call(call);
-    return 0;
+    return host_.call(call);
   }
 
 private:
@@ -31,4 +32,4 @@ private:
 
 std::unique_ptr<Port> open_dense_port() { return std::make_unique<DensePort>(); }
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -4,9 +4,9 @@
 
 #include <memory>
 
-namespace assoc {
+namespace assoc::kit {
 
 /// The store, on a PlainHost.
 std::unique_ptr<Port> open_dense_port();
 
-} // namespace assoc
+} // namespace assoc::kit

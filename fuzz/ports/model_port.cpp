@@ -4,21 +4,20 @@
 
 #include <utility>
 
-namespace assoc {
-
-Capabilities ModelPort::capabilities() const {
-  return Capabilities::all().without(Capabilities::parse("threads"));
-}
+namespace assoc::kit {
 
 Reply ModelPort::call(const Call &call) {
   if (call.op == Op::reset) {
-    model_ = model::Model(*this);
-  } else if (call.op == Op::list) {
-    for (const model::Key key : model_.list(call.object)) {
-      report(Callback::listed, key);
-    }
+    model_ = model::Model(*this, capabilities_.has(Capability::pools));
   }
-  return perform(model_, call);
+  std::vector<model::Key> listed;
+  const Reply reply = perform(model_, call, listed);
+  for (const model::Key key : listed) {
+    report(Callback::listed, key);
+  }
+  // Any number will do that objects at one address share, and that no other key is.
+  return call.op == Op::address ? 0x70000000 + (48 * Reply{model_.addresses().name_of(call.object)})
+                                : reply;
 }
 
 Id ModelPort::take_next(std::vector<Id> &batch, std::size_t first_new) {
@@ -28,4 +27,4 @@ Id ModelPort::take_next(std::vector<Id> &batch, std::size_t first_new) {
   return Program::take_next(batch, first_new);
 }
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -6,11 +6,15 @@
 #include <cstddef>
 #include <functional>
 
-namespace assoc {
+namespace assoc::kit {
 
 class ModelPort final : public Port, model::Program {
 public:
-  [[nodiscard]] Capabilities capabilities() const override;
+  /// It can have threads only if they run one after another.
+  explicit ModelPort(Capabilities capabilities = Capabilities::all().without({Capability::threads}))
+      : capabilities_(capabilities) {}
+
+  [[nodiscard]] Capabilities capabilities() const override { return capabilities_; }
   Reply call(const Call &call) override;
 
   /// If set, picks which of a batch's values is released next.
@@ -24,7 +28,8 @@ private:
   Id copy(Id id) override { return report(Callback::copy, id); }
   Id take_next(std::vector<Id> &batch, std::size_t first_new) override;
 
+  Capabilities capabilities_;
   model::Model model_{*this};
 };
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -2,11 +2,9 @@
 
 #include <cstdio>
 #include <cstdlib>
-#include <random>
-#include <thread>
 #include <utility>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
 constexpr std::uintptr_t first_address = 0x100000;
@@ -14,15 +12,6 @@ constexpr std::uintptr_t stride = 48;
 
 /// Null marks the start of each pool.
 thread_local std::vector<void *> autoreleased;
-
-/// A host call is where a thread may be held up, so in a race it sometimes is. That widens any gap
-/// that a store leaves round the call.
-void linger(bool racing) {
-  thread_local std::minstd_rand random(std::hash<std::thread::id>{}(std::this_thread::get_id()));
-  for (auto spins = racing && random() % 4 == 0 ? random() % 2048 : 0; spins > 0; --spins) {
-    asm volatile("");
-  }
-}
 
 } // namespace
 
@@ -55,12 +44,10 @@ PlainHost::Object &PlainHost::make(Id id, Id at) {
   return objects_[id];
 }
 
-void PlainHost::call(const Call &call) {
+Reply PlainHost::call(const Call &call) {
   switch (call.op) {
   case Op::reset:
     objects_.assign(1, {});
-    home_thread_ = std::this_thread::get_id();
-    racing_ = false;
     break;
   case Op::make:
     make(call.object, call.other).its_class = call.value;
@@ -68,7 +55,7 @@ void PlainHost::call(const Call &call) {
   case Op::make_class:
     make(call.object, nil).immortal = true;
     objects_[call.object].forbids_instances =
-        call.policy != 0 || objects_[call.value].forbids_instances;
+        call.forbids || objects_[call.value].forbids_instances;
     break;
   case Op::make_metaclass:
     objects_[call.value].metaclass = call.object;
@@ -83,9 +70,6 @@ void PlainHost::call(const Call &call) {
     release(address_of(call.object));
     break;
   case Op::push:
-    if (std::this_thread::get_id() != home_thread_) {
-      racing_.store(true, std::memory_order_relaxed);
-    }
     autoreleased.push_back(nullptr);
     break;
   case Op::pop:
@@ -97,9 +81,15 @@ void PlainHost::call(const Call &call) {
   case Op::dispose:
     dispose(call.object);
     break;
+  case Op::autorelease:
+    autorelease(address_of(call.object));
+    break;
+  case Op::address:
+    return reinterpret_cast<std::intptr_t>(address_of(call.object));
   default:
     std::abort();
   }
+  return 0;
 }
 
 void PlainHost::pop() {
@@ -120,7 +110,6 @@ void PlainHost::dispose(Id id) {
 }
 
 void PlainHost::retain(void *address) {
-  linger(racing_.load(std::memory_order_relaxed));
   std::atomic_ref(object_at(address).references).fetch_add(1, std::memory_order_relaxed);
 }
 
@@ -157,7 +146,6 @@ void *PlainHost::copy(void *address) {
 }
 
 void PlainHost::mark(void *address) {
-  linger(racing_.load(std::memory_order_relaxed));
   std::atomic_ref(object_at(address).marked).store(true, std::memory_order_relaxed);
 }
 
@@ -171,4 +159,4 @@ bool PlainHost::forbids(void *address) {
   return objects_[object_at(address).its_class].forbids_instances;
 }
 
-} // namespace assoc
+} // namespace assoc::kit

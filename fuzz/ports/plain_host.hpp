@@ -5,10 +5,9 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
-#include <thread>
 #include <vector>
 
-namespace assoc {
+namespace assoc::kit {
 
 /// The least object system that a store can serve. Its addresses are made up, since a store never
 /// follows one. So they can be reused at will, and are the same in every run.
@@ -18,7 +17,7 @@ public:
       : port_(port), dealloc_associations_(std::move(dealloc_associations)) {}
 
   /// The calls that do not concern associations.
-  void call(const Call &call);
+  Reply call(const Call &call);
   [[nodiscard]] void *address_of(Id id) const;
   [[nodiscard]] Reply id_at(const void *address) const;
 
@@ -56,8 +55,6 @@ private:
   Port &port_;
   std::function<void(void *)> dealloc_associations_;
   std::vector<Object> objects_;
-  std::thread::id home_thread_;
-  std::atomic<bool> racing_{false};
 };
 
-} // namespace assoc
+} // namespace assoc::kit

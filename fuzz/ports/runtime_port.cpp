@@ -11,7 +11,7 @@
 #include <optional>
 #include <unordered_map>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
 namespace rt = runtime;
@@ -23,7 +23,9 @@ public:
     [[maybe_unused]] static const bool defined = (define_classes(), true);
   }
 
-  [[nodiscard]] Capabilities capabilities() const override { return Capabilities::all(); }
+  [[nodiscard]] Capabilities capabilities() const override {
+    return Capabilities::all().without({Capability::get_retained});
+  }
 
   Reply call(const Call &call) override {
     if (has_owner(call.op)) {
@@ -31,7 +33,10 @@ public:
     }
     if (call.op == Op::load) {
       const auto slot = weak_.find(call.key);
-      return slot == weak_.end() ? nil : id_at(slot->second.load());
+      return slot == weak_.end() || !slot->second ? nil : id_at(slot->second->load());
+    }
+    if (call.op == Op::address) {
+      return reinterpret_cast<std::intptr_t>(objects_[call.object]);
     }
     perform(call);
     return 0;
@@ -43,6 +48,9 @@ public:
     return found == ids_.end() ? unknown_object : found->second;
   }
   static void retain(void *object) { rt::retain(static_cast<rt::Id>(object)); }
+  static void autorelease(void *object) {
+    rt::autorelease(rt::Ref::adopt(static_cast<rt::Id>(object)));
+  }
 
 private:
   static Id tell(Callback callback, const void *object) {
@@ -94,6 +102,11 @@ private:
     return adopt(rt::make(class_or(its_class, plain)).detach());
   }
 
+  rt::Weak &slot_in_use(std::uint64_t key) {
+    std::optional<rt::Weak> &slot = weak_[key];
+    return slot ? *slot : slot.emplace();
+  }
+
   void perform(const Call &call) {
     static std::uint64_t classes_made = 0;
     thread_local std::deque<std::optional<rt::AutoreleasePool>> pools;
@@ -101,7 +114,7 @@ private:
     case Op::reset:
       weak_.clear();
       objects_.clear();
-      ids_.clear();
+      ids_ = decltype(ids_)(); // Clearing would take as long as the largest trace so far.
       memory_.clear();
       adopt(nullptr);
       break;
@@ -129,7 +142,7 @@ private:
       adopt(rt::define_class(
           {.name = "Port" + std::to_string(++classes_made),
            .superclass = class_or(call.value, rt::find_class("PortThing"))->ro.name,
-           .forbids_associations = call.policy != 0}));
+           .forbids_associations = call.forbids}));
       break;
     case Op::make_metaclass:
       adopt(rt::class_of(objects_[call.value]));
@@ -142,7 +155,20 @@ private:
       rt::dispose_class(class_or(call.object, nullptr));
       break;
     case Op::weak:
-      weak_[call.key].store(objects_[call.object]);
+      slot_in_use(call.key).store(objects_[call.object]);
+      break;
+    case Op::copy_weak:
+      weak_[call.key].emplace(slot_in_use(call.source));
+      break;
+    case Op::move_weak:
+      weak_[call.key].emplace(std::move(slot_in_use(call.source)));
+      weak_[call.source].reset();
+      break;
+    case Op::destroy_weak:
+      weak_[call.key].reset();
+      break;
+    case Op::autorelease:
+      autorelease(objects_[call.object]);
       break;
     default:
       std::abort();
@@ -154,7 +180,7 @@ private:
   std::vector<rt::Id> objects_;
   std::unordered_map<const void *, Id> ids_;
   std::deque<rt::Object> memory_;
-  std::map<std::uint64_t, rt::Weak> weak_;
+  std::map<std::uint64_t, std::optional<rt::Weak>> weak_; // A slot keeps its memory.
   void *address_to_reuse_ = nullptr;
 };
 
@@ -162,4 +188,4 @@ private:
 
 std::unique_ptr<Port> open_runtime_port() { return std::make_unique<RuntimePort>(); }
 
-} // namespace assoc
+} // namespace assoc::kit

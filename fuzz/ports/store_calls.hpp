@@ -8,16 +8,16 @@
 #include <cstdlib>
 #include <vector>
 
-namespace assoc {
+namespace assoc::kit {
 
 /// Makes one of a port's calls about associations on a Store. `objects` maps ids to addresses and
-/// back, and retains.
+/// back, retains and autoreleases.
 template <class Store, class Objects>
 Reply call_store(Store &store, Objects &objects, Port &port, const Call &call) {
   void *owner = objects.address_of(call.object);
   void *value = objects.address_of(call.value);
   const auto *key = reinterpret_cast<const void *>(static_cast<std::uintptr_t>(call.key));
-  const auto policy = static_cast<Policy>(call.policy);
+  const auto policy = static_cast<assoc::Policy>(call.policy);
   const auto reply_for = [](Status status, Reply if_ok = 0) {
     if (status == Status::ok) {
       return if_ok;
@@ -29,6 +29,10 @@ Reply call_store(Store &store, Objects &objects, Port &port, const Call &call) {
     return reply_for(store.set(owner, key, value, policy));
   case Op::get:
     return objects.id_at(store.get(owner, key));
+  case Op::get_retained: {
+    void *retained = store.get(owner, key);
+    return objects.id_at(retained);
+  }
   case Op::cas:
     return reply_for(
         store.compare_and_set(owner, key, objects.address_of(call.other), value, policy));
@@ -48,9 +52,7 @@ Reply call_store(Store &store, Objects &objects, Port &port, const Call &call) {
       }
     }
     for (const void *listed : keys) {
-      // Sign-extended, so that key -1 comes back as itself where pointers have 32 bits.
-      port.report(Callback::listed,
-                  static_cast<std::uint64_t>(reinterpret_cast<std::intptr_t>(listed)));
+      port.report(Callback::listed, reinterpret_cast<std::uintptr_t>(listed));
     }
     return 0;
   }
@@ -62,4 +64,4 @@ Reply call_store(Store &store, Objects &objects, Port &port, const Call &call) {
   }
 }
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -1,11 +1,11 @@
 #include "markup.hpp"
-#include "trace.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
 // The writer escapes angle brackets and ampersands, which a style element would not undo.
@@ -17,19 +17,20 @@ th, td { padding: .3rem .6rem; text-align: left; vertical-align: top; border-bot
 thead th { position: sticky; top: 0; background: Canvas; overflow-wrap: anywhere; min-width: 7rem; }
 tbody th { white-space: nowrap; }
 small { display: block; opacity: .75; font-weight: normal; }
-.s0 { background: #2a42; } .s1 { opacity: .65; } .s2, .s3 { background: #ea04; }
-.s4, .s5 { background: #e334; font-weight: 600; }
-section { display: none; position: fixed; inset: 4vh 4vw; overflow: auto; padding: 1rem 2rem;
-  background: Canvas; border-radius: 8px; box-shadow: 0 0 0 100vmax #0008; }
-section:target { display: block; }
-.close { float: right; }
+.pass { background: #2a42; } .not-checked { opacity: .7; }
+.known-failure, .inconclusive { background: #ea04; }
+.FAIL, .unexpected-pass { background: #e334; font-weight: 600; }
+section { margin: 1rem 0; padding: .2rem 1.2rem; border: 1px solid #8886; border-left: 4px solid #e33;
+  border-radius: 6px; overflow: auto; }
+section:target { outline: 2px solid #e33; }
+h3 { margin-bottom: 0; }
 pre { background: #8882; padding: .8rem; overflow: auto; }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: .3rem 1rem; }
 dt { font-weight: 600; } dd { margin: 0; white-space: pre-wrap; overflow-wrap: anywhere; }
 dd, section td { font-family: monospace; }
 )";
 
-void add_timeline(pugi::xml_node section, const std::vector<std::vector<std::string>> &rows) {
+void add_timeline(pugi::xml_node section, const Timeline &rows) {
   const pugi::xml_node table = element(section, "table");
   const std::size_t columns = rows[0].size();
   const pugi::xml_node head = element(table, "tr");
@@ -44,42 +45,79 @@ void add_timeline(pugi::xml_node section, const std::vector<std::vector<std::str
   }
 }
 
-void add_explanation(pugi::xml_node section, const std::string &port, const Explanation &e) {
-  element(section, "h2", headline(e));
-  element(section, "pre", e.listing);
+void add_finding(pugi::xml_node parent, const Report &report, const Explanation &e,
+                 const std::string &id) {
+  const pugi::xml_node section = element(parent, "section", {}, {{"id", id}});
+  element(element(section, "h3", e.summary), "small", fmt::format("{}, {}", report.port, e.file));
+  element(section, "p", e.headline());
+  if (!e.listing.empty()) {
+    element(section, "pre", e.listing);
+  }
   if (!e.timeline.empty()) {
     add_timeline(section, e.timeline);
   }
   const pugi::xml_node facts = element(section, "dl");
-  for (const auto &[label, value] : {std::pair{"port", port},
-                                     {"file", e.file},
-                                     {"seen", e.seen},
-                                     {"allowed", e.allowed},
-                                     {"during", e.during},
-                                     {"output", e.output},
-                                     {"found in", e.origin},
-                                     {"reproduce", e.reproduce}}) {
-    if (!value.empty()) {
-      element(facts, "dt", label);
-      element(facts, "dd", value);
-    }
+  for (const auto &[label, value] : e.facts()) {
+    element(facts, "dt", label);
+    element(facts, "dd", value);
   }
 }
 
-void add_cell(pugi::xml_node body, pugi::xml_node line, const std::string &port, const Row &row,
-              const std::string &id) {
-  const std::string_view standing = word_for(standing_names, row.standing);
-  const pugi::xml_node cell =
-      element(line, "td", row.explanations.empty() ? standing : "",
-              {{"class", fmt::format("s{}", int(row.standing))}, {"title", row.note}});
-  if (row.explanations.empty()) {
-    return;
+/// Gives the id of each row's first finding.
+std::map<const Row *, std::string> add_findings(pugi::xml_node body,
+                                                std::span<const Report> reports) {
+  std::map<const Row *, std::string> ids;
+  std::size_t count = 0;
+  for (const Report &report : reports) {
+    for (const Row &row : report.rows) {
+      for (const Explanation &explanation : row.explanations) {
+        if (count == 0) {
+          element(body, "h2", "Findings");
+        }
+        const std::string id = fmt::format("f{}", ++count);
+        ids.emplace(&row, id);
+        add_finding(body, report, explanation, id);
+      }
+    }
   }
-  element(cell, "a", standing, {{"href", "#" + id}});
-  const pugi::xml_node section = element(body, "section", {}, {{"id", id}});
-  element(section, "a", "close", {{"href", "#closed"}, {"class", "close"}});
-  for (const Explanation &explanation : row.explanations) {
-    add_explanation(section, port, explanation);
+  return ids;
+}
+
+void add_cell(pugi::xml_node line, const Row &row, const std::map<const Row *, std::string> &ids) {
+  const std::string_view word = row_status_words[row.status];
+  std::string its_class(word);
+  std::ranges::replace(its_class, ' ', '-');
+  const pugi::xml_node cell =
+      element(line, "td", ids.contains(&row) ? "" : word, {{"class", its_class}});
+  if (ids.contains(&row)) {
+    element(cell, "a", word, {{"href", "#" + ids.at(&row)}});
+  }
+  element(cell, "small", row.note);
+}
+
+void add_table(pugi::xml_node body, std::span<const Report> reports,
+               const std::map<const Row *, std::string> &ids) {
+  const pugi::xml_node table = element(body, "table");
+  const pugi::xml_node titles = element(element(table, "thead"), "tr");
+  element(titles, "th", {}, {{"colspan", "2"}});
+  std::vector<const Row *> subjects;
+  for (const Report &report : reports) {
+    element(titles, "th", report.port);
+    for (const Row &row : report.rows) {
+      if (&report == reports.data() || std::ranges::count(subjects, row.name, &Row::name) == 0) {
+        subjects.push_back(&row);
+      }
+    }
+  }
+  const pugi::xml_node lines = element(table, "tbody");
+  for (const Row *subject : subjects) {
+    const pugi::xml_node line = element(lines, "tr");
+    element(line, "th", subject->name);
+    element(line, "td", subject->about);
+    for (const Report &report : reports) {
+      const auto row = std::ranges::find(report.rows, subject->name, &Row::name);
+      row == report.rows.end() ? static_cast<void>(element(line, "td")) : add_cell(line, *row, ids);
+    }
   }
 }
 
@@ -92,38 +130,26 @@ std::string reports_html(std::span<const Report> reports) {
   const pugi::xml_node head = element(html, "head");
   element(head, "meta", {}, {{"charset", "utf-8"}});
   element(head, "meta", {}, {{"name", "viewport"}, {"content", "width=device-width"}});
-  element(head, "title", "assoc conformance report");
+  element(head, "title", html_title);
   element(head, "style", style);
   const pugi::xml_node body = element(html, "body");
   element(body, "h1", "Associated objects: conformance");
-  element(body, "p", fmt::format("Level {}. Select a failure to see its trace.", reports[0].level));
-
-  const pugi::xml_node table = element(body, "table");
-  const pugi::xml_node titles = element(element(table, "thead"), "tr");
-  element(titles, "th", {}, {{"colspan", "2"}});
-  std::vector<const Row *> subjects;
   for (const Report &report : reports) {
-    element(element(titles, "th", report.port), "small", report.counts());
-    for (const Row &row : report.rows) {
-      if (&report == reports.data() || std::ranges::count(subjects, row.name, &Row::name) == 0) {
-        subjects.push_back(&row);
-      }
+    const pugi::xml_node about = element(body, "p");
+    element(about, "b", report.port);
+    element(about, "span",
+            fmt::format(" at level {}: {}{}", report.level, report.counts(),
+                        report.is_cut_short ? " (cut short)" : ""));
+    element(about, "small", report.effort.text());
+    for (const std::string &note : report.notes) {
+      element(about, "small", note);
     }
   }
-  const pugi::xml_node lines = element(table, "tbody");
-  for (std::size_t cells = 0; const Row *subject : subjects) {
-    const pugi::xml_node line = element(lines, "tr");
-    element(line, "th", subject->name);
-    element(line, "td", subject->about);
-    for (const Report &report : reports) {
-      const auto row = std::ranges::find(report.rows, subject->name, &Row::name);
-      row == report.rows.end()
-          ? static_cast<void>(element(line, "td"))
-          : add_cell(body, line, report.port, *row, fmt::format("f{}", ++cells));
-    }
-  }
+  const auto ids = add_findings(body, reports);
+  element(body, "h2", "Verdicts");
+  add_table(body, reports, ids);
   return markup_text(document, pugi::format_raw | pugi::format_no_declaration |
                                    pugi::format_no_empty_element_tags);
 }
 
-} // namespace assoc
+} // namespace assoc::kit

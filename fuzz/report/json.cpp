@@ -1,15 +1,42 @@
 #include "report.hpp"
-#include "trace.hpp"
 
 #include <nlohmann/json.hpp>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::string dump(const Json &json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace);
+Json explanation_json(const Explanation &e) {
+  return {{"kind", e.kind},
+          {"rule", e.rule},
+          {"file", e.file},
+          {"line", e.line},
+          {"summary", e.summary},
+          {"needs", e.needs},
+          {"seen", e.seen},
+          {"allowed", e.allowed},
+          {"during", e.during},
+          {"stopped_in", e.stopped_at},
+          {"stack", e.stack},
+          {"also", e.also},
+          {"origin", e.origin},
+          {"reproduce", e.reproduce},
+          {"trace", e.trace},
+          {"output", e.output},
+          {"output_file", e.output_file},
+          {"timeline", e.timeline}};
+}
+
+Json effort_json(const Effort &effort) {
+  return {{"traces", effort.traces},
+          {"steered", effort.steered},
+          {"too_slow", effort.too_slow},
+          {"racing_calls", effort.racing_calls},
+          {"schedules", effort.schedules},
+          {"overlapping", effort.overlapping},
+          {"seed", effort.seed ? Json(*effort.seed) : Json()},
+          {"seconds", effort.seconds}};
 }
 
 } // namespace
@@ -21,34 +48,26 @@ std::string reports_json(std::span<const Report> reports) {
     for (const Row &row : report.rows) {
       Json failures = Json::array();
       for (const Explanation &e : row.explanations) {
-        failures.push_back({{"kind", e.kind},
-                            {"rule", e.rule},
-                            {"file", e.file},
-                            {"line", e.line},
-                            {"seen", e.seen},
-                            {"allowed", e.allowed},
-                            {"during", e.during},
-                            {"origin", e.origin},
-                            {"reproduce", e.reproduce},
-                            {"trace", e.trace},
-                            {"output", e.output},
-                            {"timeline", e.timeline}});
+        failures.push_back(explanation_json(e));
       }
       rows.push_back(
           {{"name", row.name},
            {"about", row.about},
-           {"verdict",
-            row.standing == Standing::fail ? "fail" : word_for(standing_names, row.standing)},
+           {"verdict", row.status == RowStatus::fail ? "fail" : row_status_words[row.status]},
            {"note", row.note},
            {"failures", failures}});
     }
     ports.push_back({{"port", report.port},
                      {"level", report.level},
                      {"status", report.status()},
-                     {"effort", report.effort},
+                     {"cut_short", report.is_cut_short},
+                     {"effort", report.effort.text()},
+                     {"work", effort_json(report.effort)},
+                     {"notes", report.notes},
                      {"results", rows}});
   }
-  return dump({{"format", 1}, {"ports", ports}}) + "\n";
+  return Json{{"format", 1}, {"ports", ports}}.dump(2, ' ', true, Json::error_handler_t::replace) +
+         "\n";
 }
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -1,16 +1,22 @@
 #include "markup.hpp"
-#include "trace.hpp"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
 std::string_view tag_for(const Row &row) {
-  constexpr std::array<std::string_view, 6> tags{"",      "skipped", "skipped",
-                                                 "error", "failure", "failure"};
-  return word_for(tags, row.standing);
+  constexpr Vocabulary<RowStatus, 5> tags{{{{RowStatus::not_checked, "skipped"},
+                                            {RowStatus::known, "skipped"},
+                                            {RowStatus::inconclusive, "error"},
+                                            {RowStatus::unexpected_pass, "failure"},
+                                            {RowStatus::fail, "failure"}}}};
+  return tags[row.status];
 }
+
+std::string time_text(double seconds) { return fmt::format("{:.3f}", seconds); }
 
 } // namespace
 
@@ -26,22 +32,24 @@ std::string reports_junit(std::span<const Report> reports) {
                                           {"tests", std::to_string(report.rows.size())},
                                           {"failures", count("failure")},
                                           {"errors", count("error")},
-                                          {"skipped", count("skipped")}});
+                                          {"skipped", count("skipped")},
+                                          {"time", time_text(report.effort.seconds)}});
     for (const Row &row : report.rows) {
-      const pugi::xml_node test =
-          element(suite, "testcase", {}, {{"classname", report.port}, {"name", row.name}});
+      const pugi::xml_node test = element(
+          suite, "testcase", {},
+          {{"classname", report.port}, {"name", row.name}, {"time", time_text(row.seconds)}});
       std::string body;
       for (const Explanation &explanation : row.explanations) {
         body += explanation_text(explanation);
       }
-      if (row.standing != Standing::pass) {
-        const std::string standing(word_for(standing_names, row.standing));
+      if (row.status != RowStatus::pass) {
+        const std::string status(row_status_words[row.status]);
         element(test, std::string(tag_for(row)).c_str(), body,
-                {{"message", standing + ": " + row.note}});
+                {{"message", status + ": " + row.note}});
       }
     }
   }
   return markup_text(document, pugi::format_default);
 }
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "printable.hpp"
 #include "report.hpp"
 
 #include <pugixml.hpp>
@@ -9,7 +10,7 @@
 #include <string>
 #include <utility>
 
-namespace assoc {
+namespace assoc::kit {
 
 /// Appends an element. Its text and attribute values stay text, whatever they hold.
 inline pugi::xml_node
@@ -31,4 +32,4 @@ inline std::string markup_text(const pugi::xml_document &document, unsigned flag
   return out.str();
 }
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
 bool drop_marked(Trace &trace, const std::vector<bool> &marked) {
@@ -42,6 +42,34 @@ void drop_commands(Trace &trace, std::span<const std::uint32_t> indices) {
   } while (drop_marked(trace, marked));
 }
 
+void drop_expectations(Trace &trace) {
+  std::erase_if(trace.commands, [](const Command &command) { return command.op == Op::expect; });
+  for (Command &command : trace.commands) {
+    command.has_expected = false;
+    command.expected = 0;
+  }
+}
+
+Trace joined(std::span<const Trace> traces) {
+  Trace all;
+  for (Trace trace : traces) {
+    drop_expectations(trace);
+    const auto first = static_cast<Name>(all.names.size() - 1);
+    const auto moved = [&](Name name) { return name == nil ? nil : name + first; };
+    for (const NameInfo &name : std::span(trace.names).subspan(1)) {
+      all.names.push_back({"", moved(name.original), name.nth, moved(name.lags), name.per_round});
+    }
+    if (!all.commands.empty()) {
+      all.commands.push_back({.op = Op::reset});
+    }
+    for (Command &command : trace.commands) {
+      rename_objects(command, moved);
+      all.commands.push_back(command);
+    }
+  }
+  return all;
+}
+
 void name_by_role(Trace &trace) {
   std::vector<bool> is_owner(trace.names.size());
   for (const Command &command : trace.commands) {
@@ -52,22 +80,27 @@ void name_by_role(Trace &trace) {
     const int count = ++counts[stem];
     return count == 1 ? stem : stem + std::to_string(count);
   };
-  std::map<std::uint64_t, std::uint64_t> keys;
-  const bool name_keys = trace.key_names.empty();
+  std::vector<bool> is_named(trace.names.size());
+  std::map<std::pair<Key::Kind, std::uint64_t>, std::uint64_t> keys;
+  trace.key_names.clear();
   for (Command &command : trace.commands) {
-    if (makes_object(command.op) && trace.names[command.object].text.empty()) {
+    if (NameInfo &name = trace.names[command.object];
+        makes_object(command.op) && !is_named[command.object]) {
       const bool is_class = command.op == Op::make_class || command.op == Op::make_metaclass;
       const char *instance_stem = is_owner[command.object] ? "o" : "v";
-      trace.names[command.object].text = next(is_class ? "C" : instance_stem);
+      name.text = next(is_class ? "C" : instance_stem) + (name.per_round ? "+" : "");
+      is_named[command.object] = true;
     }
-    if (name_keys && command.key.kind != Key::Kind::address) {
-      const auto [found, added] = keys.try_emplace(command.key.number, keys.size());
-      command.key.number = found->second;
-      if (added) {
-        trace.key_names.push_back(next("k"));
+    for (Key *key : {&command.source, &command.key}) {
+      if (key->is_named()) {
+        const auto [found, added] = keys.try_emplace({key->kind, key->number}, keys.size());
+        key->number = found->second;
+        if (added) {
+          trace.key_names.push_back(next(has_slot(command.op) ? "w" : "k"));
+        }
       }
     }
   }
 }
 
-} // namespace assoc
+} // namespace assoc::kit

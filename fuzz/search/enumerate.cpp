@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
 bool holds_value(const Command &command) {
-  return command.op == Op::set && command.number != policy::assign;
+  return command.op == Op::set && command.policy != policy::assign;
 }
 
 } // namespace
@@ -80,7 +80,7 @@ void Enumeration::add_steps(Node &node, State state, Name object) {
            {policy::assign, policy::retain_nonatomic, policy::retain}) {
         if (value != object) {
           add_step(node, state,
-                   {.op = Op::set, .object = object, .value = value, .key = key, .number = policy});
+                   {.op = Op::set, .object = object, .value = value, .key = key, .policy = policy});
         }
       }
     }
@@ -127,4 +127,4 @@ Trace Enumeration::trace_at(std::uint64_t nth) const {
   return trace;
 }
 
-} // namespace assoc
+} // namespace assoc::kit

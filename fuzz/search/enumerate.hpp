@@ -10,7 +10,7 @@
 #include <map>
 #include <vector>
 
-namespace assoc {
+namespace assoc::kit {
 
 /// Every trace of up to `depth` commands over three objects and two keys, numbered from the
 /// shortest. docs/assurance.md lists the commands.
@@ -68,4 +68,4 @@ private:
   std::uint64_t size_ = 0;
 };
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace assoc {
+namespace assoc::kit {
 
 /// A trace that needs no more than `capabilities`, and has no threads and no expectations.
 Trace generate(std::uint64_t seed, Capabilities capabilities);
@@ -18,4 +18,4 @@ void insert_commands(Trace &trace, std::size_t index, Random &random, Capabiliti
 /// A trace in which two or three threads race on a few owners.
 Trace generate_race(std::uint64_t seed, Capabilities capabilities);
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -1,6 +1,6 @@
 #include "generate_bulk.hpp"
 
-namespace assoc {
+namespace assoc::kit {
 
 Command Bulk::set(Key key) const {
   Command command = set_;
@@ -12,7 +12,7 @@ Command Bulk::set_nil(Key key) const { return {.op = Op::set, .object = set_.obj
 Command Bulk::get(Key key) const { return {.op = Op::get, .object = set_.object, .key = key}; }
 
 void Bulk::repeat(std::uint32_t rounds, const std::vector<Command> &body) {
-  commands_.push_back({.op = Op::repeat, .number = rounds});
+  commands_.push_back({.op = Op::repeat, .rounds = rounds});
   commands_.insert(commands_.end(), body.begin(), body.end());
   commands_.push_back({.op = Op::end});
 }
@@ -38,7 +38,7 @@ void Bulk::many_keys(std::uint64_t first_key) {
 void Bulk::scattered_keys() {
   std::vector<Key> keys(random_.between(12, 32));
   for (Key &key : keys) {
-    key = {Key::Kind::address, 8 * std::uint64_t{random_.below(1 << 24)}};
+    key = {Key::Kind::literal, 8 * std::uint64_t{random_.below(1 << 24)}};
     commands_.push_back(set(key));
   }
   for (std::uint32_t left = random_.below(4); left > 0; --left) {
@@ -62,4 +62,4 @@ void Bulk::crowd(std::uint64_t second_key) {
   }
 }
 
-} // namespace assoc
+} // namespace assoc::kit

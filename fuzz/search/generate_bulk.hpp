@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace assoc {
+namespace assoc::kit {
 
 /// Runs of commands that make a port's tables grow, collide, churn and shrink. Each is made from
 /// `set`, a command that stores a value, by varying its key or its owner.
@@ -34,4 +34,4 @@ private:
   Command set_;
 };
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
 class RaceGenerator {
@@ -20,6 +20,10 @@ public:
     offer(Op::list, 8, capabilities.has(Capability::list));
     can_load_ = capabilities.has(Capability::weak);
     offer(Op::load, 4, can_load_);
+    offer(Op::weak, 8, can_load_);
+    offer(Op::retain, 5, true);
+    offer(Op::get_retained, 8, capabilities.has_all(about(Op::get_retained).needs));
+    copies_ = random_.one_in(5) && capabilities.has(Capability::copy);
     lends_ = random_.one_in(3);
     keys_ = random_.between(1, 3);
   }
@@ -64,7 +68,8 @@ private:
                    .value = last_value_,
                    .other = expected,
                    .key = focus.second,
-                   .number = lends_ ? policy::retain_nonatomic : policy::retain});
+                   .policy = (lends_ ? policy::retain_nonatomic : policy::retain) |
+                             (copies_ ? policy::copy_nonatomic : 0)});
     out.push_back({.op = Op::release, .object = last_value_});
   }
 
@@ -103,6 +108,8 @@ private:
       }
       if (op == Op::load) {
         race_last_release();
+      } else if (op == Op::weak) {
+        during_.push_back({.op = op, .object = random_.one_in(3) ? nil : focus.first});
       } else if (stores_value(op) && (op != Op::set || !random_.one_in(4))) {
         store(op, focus, during_);
       } else {
@@ -180,6 +187,7 @@ private:
   Name last_value_ = nil;
   std::uint32_t keys_ = 0;
   bool lends_ = false;
+  bool copies_ = false;
   bool can_load_ = false;
   bool has_weak_ = false;
 };
@@ -190,4 +198,4 @@ Trace generate_race(std::uint64_t seed, Capabilities capabilities) {
   return RaceGenerator(seed, capabilities).generate();
 }
 
-} // namespace assoc
+} // namespace assoc::kit

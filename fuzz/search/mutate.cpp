@@ -5,17 +5,18 @@
 
 #include <array>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
 /// Gives `command` one of the donor's operands.
 void borrow_operand(Command &command, const Command &donor, Random &random) {
   if (command.op == Op::repeat) {
-    command.number = random.between(1, static_cast<std::uint32_t>(2 * command.number) + 1);
-  } else if (has_key(command.op) && has_key(donor.op) && random.one_in(2)) {
+    command.rounds = random.between(1, (2 * command.rounds) + 1);
+  } else if (about(command.op).has(Field::key) && has_slot(command.op) == has_slot(donor.op) &&
+             about(donor.op).has(Field::key) && random.one_in(2)) {
     command.key = donor.key;
   } else if (stores_value(command.op) && random.one_in(2)) {
-    command.number = random.pick(policy_names).number | (random.one_in(8) ? policy::system : 0);
+    command.policy = random.pick(policy_names).number | (random.one_in(8) ? policy::system : 0);
   } else if (donor.object != nil && command.object != nil && !makes_object(command.op)) {
     (stores_value(command.op) && random.one_in(2) ? command.value : command.object) = donor.object;
   }
@@ -46,7 +47,7 @@ void mutate(Trace &trace, Random &random, Capabilities capabilities) {
   }
   case 4:
     if (const Name object = random.pick(commands).object; object != nil) {
-      const auto hook = static_cast<Callback>(random.below(hook_words.size()));
+      const auto hook = random.pick(hook_words.words).first;
       commands.insert(at(trace.last_of(index) + 1), {.op = Op::end});
       commands.insert(at(index), {.op = Op::on, .hook = hook, .object = object});
     }
@@ -56,4 +57,4 @@ void mutate(Trace &trace, Random &random, Capabilities capabilities) {
   }
 }
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -4,9 +4,9 @@
 #include "random.hpp"
 #include "trace.hpp"
 
-namespace assoc {
+namespace assoc::kit {
 
 /// Makes one small change that leaves the trace well formed, if perhaps past a limit.
 void mutate(Trace &trace, Random &random, Capabilities capabilities);
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <iterator>
 
-namespace assoc {
+namespace assoc::kit {
 
 /// SplitMix64. The standard distributions differ between libraries, and a seed must give the same
 /// trace everywhere.
@@ -39,4 +39,4 @@ inline std::uint64_t seed_of(std::uint64_t campaign, std::uint64_t nth) {
   return Random(Random(campaign).next() + nth).next();
 }
 
-} // namespace assoc
+} // namespace assoc::kit

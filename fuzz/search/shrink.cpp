@@ -2,27 +2,33 @@
 
 #include "edit.hpp"
 #include "print.hpp"
+#include "reshape.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <set>
 #include <unordered_set>
 #include <utility>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
 class Shrinker {
 public:
-  Shrinker(Trace trace, const std::function<bool(const Trace &)> &fails)
-      : best_(std::move(trace)), fails_(fails) {}
+  Shrinker(Trace trace, const std::function<bool(const Trace &)> &fails,
+           const std::function<bool()> &is_spent)
+      : best_(std::move(trace)), fails_(fails), is_spent_(is_spent) {}
 
   Trace run() {
     for (improved_ = true; std::exchange(improved_, false);) {
+      unwrap_threads();
+      lower_rounds_together();
       for (std::size_t chunk = std::bit_floor(best_.commands.size()); chunk > 0; chunk /= 2) {
         drop_chunks(chunk);
       }
-      for (std::size_t index = 0; index < best_.commands.size(); ++index) {
+      attempt(roll_up);
+      for (std::size_t index = 0; index < best_.commands.size() && !is_spent_(); ++index) {
         simplify(index);
       }
       merge_objects();
@@ -32,11 +38,14 @@ public:
 
 private:
   template <class Edit> bool attempt(Edit edit) {
+    if (is_spent_()) {
+      return false;
+    }
     Trace candidate = best_;
     edit(candidate);
     // Running a candidate can take a whole time-out, so none is run twice.
-    const std::string text = trace_text(candidate);
-    if (!tried_.insert(std::hash<std::string>{}(text)).second || text == trace_text(best_) ||
+    if (candidate.commands == best_.commands ||
+        !tried_.insert(std::hash<std::string>{}(trace_text(candidate))).second ||
         !fails_(candidate)) {
       return false;
     }
@@ -45,8 +54,58 @@ private:
     return true;
   }
 
+  /// Finds the least count that fails, from below, since small traces are the quick ones.
+  template <class SetCount> void lower(std::uint32_t count, SetCount set_count) {
+    const auto fails_at = [&](std::uint32_t tried) {
+      return attempt([&](Trace &trace) { set_count(trace, count, tried); }) &&
+             (count = tried, true);
+    };
+    std::uint32_t passes = 0;
+    if (!has_lowered_.insert(count).second && !fails_at(count - 1)) {
+      return;
+    }
+    for (std::uint32_t tried = 1; tried < count / 2 && !fails_at(tried); tried *= 4) {
+      passes = tried;
+    }
+    // Most thresholds lie at a power of two.
+    for (const std::uint32_t tried :
+         {std::bit_floor(count - 1) + 1, std::bit_floor(count - 1) - 2}) {
+      passes = tried > passes && tried < count && !fails_at(tried) ? tried : passes;
+    }
+    while (passes + 1 < count) {
+      const std::uint32_t tried = std::midpoint(passes, count);
+      passes = fails_at(tried) ? passes : tried;
+    }
+    has_lowered_.insert(count);
+  }
+
+  /// Repeats with one count mostly go over the same keys or objects.
+  void lower_rounds_together() {
+    std::set<std::uint32_t, std::greater<>> counts;
+    for (const Command &command : best_.commands) {
+      counts.insert(command.op == Op::repeat ? command.rounds : 0);
+    }
+    for (const std::uint32_t count : counts) {
+      if (count > 1) {
+        lower(count, [](Trace &trace, std::uint32_t from, std::uint32_t to) {
+          for (Command &command : trace.commands) {
+            command.rounds =
+                command.op == Op::repeat && command.rounds == from ? to : command.rounds;
+          }
+        });
+      }
+    }
+  }
+
+  /// A fault that needs no overlap is no race.
+  void unwrap_threads() {
+    for (const bool reversed : {false, true}) {
+      attempt([&](Trace &trace) { serialize_threads(trace, reversed); });
+    }
+  }
+
   void drop_chunks(std::size_t chunk) {
-    for (std::size_t end = best_.commands.size(); end > 0;) {
+    for (std::size_t end = best_.commands.size(); end > 0 && !is_spent_();) {
       std::vector<std::uint32_t> indices(std::min(chunk, end));
       end -= indices.size();
       std::iota(indices.begin(), indices.end(), end);
@@ -63,17 +122,16 @@ private:
     if ((command.op == Op::on || command.op == Op::repeat) && unwrap(index)) {
       return;
     }
-    if (command.op == Op::repeat) {
-      for (std::uint64_t step = command.number / 2; step > 0; step /= 2) {
-        while (best_.commands[index].number > step &&
-               change([&](Command &c) { c.number -= step; })) {
-        }
-      }
+    if (command.op == Op::repeat && command.rounds > 1) {
+      attempt([&](Trace &trace) { absorb_next_repeat(trace, index); });
+      lower(best_.commands[index].rounds, [&](Trace &trace, std::uint32_t, std::uint32_t to) {
+        trace.commands[index].rounds = to;
+      });
     } else if (command.op == Op::make || command.op == Op::make_class) {
       change([](Command &c) { c.other = nil; });
       change([](Command &c) { c.value = nil; });
       change([](Command &c) { c.copies = Copies::fresh; });
-      change([](Command &c) { c.number = 0; });
+      change([](Command &c) { c.forbids = false; });
     } else if (command.op == Op::on) {
       change([](Command &c) { c.hook = Callback::dying; });
     } else if (stores_value(command.op)) {
@@ -83,6 +141,9 @@ private:
         c.op = Op::set;
         c.other = nil;
       });
+    }
+    if (command.op == Op::autorelease || command.op == Op::get_retained) {
+      change([](Command &c) { c.op = c.op == Op::autorelease ? Op::release : Op::get; });
     }
     if (makes_object(command.op)) {
       change([](Command &c) { c = {.op = Op::make, .object = c.object, .line = c.line}; });
@@ -97,14 +158,14 @@ private:
 
   template <class Change> static void simplify_policy(const Command &command, Change change) {
     const std::array simpler{policy::retain_nonatomic, policy::copy_nonatomic,
-                             policy::base(command.number)};
-    if (command.value == nil && change([](Command &c) { c.number = policy::assign; })) {
+                             policy::base(command.policy)};
+    if (command.value == nil && change([](Command &c) { c.policy = policy::assign; })) {
       return;
     }
     for (const std::uint64_t number : simpler) {
       const bool is_simpler =
-          (number & command.number) == number || policy_name(command.number).empty();
-      if (is_simpler && change([&](Command &c) { c.number = number; })) {
+          (number & command.policy) == number || !policy::is_known(command.policy);
+      if (is_simpler && change([&](Command &c) { c.policy = number; })) {
         return;
       }
     }
@@ -124,8 +185,8 @@ private:
   void simplify_key(Key key) {
     Key fresh{Key::Kind::named, best_.key_names.size()};
     for (const Command &command : best_.commands) {
-      if (command.key.kind != Key::Kind::address) {
-        fresh.number = std::max(fresh.number, command.key.number + 1);
+      for (const Key used : {command.key, command.source}) {
+        fresh.number = std::max(fresh.number, used.is_named() ? used.number + 1 : 0);
       }
     }
     const Key first = std::ranges::find_if(best_.commands, has_key, &Command::op)->key;
@@ -144,7 +205,7 @@ private:
 
   /// Lets one object stand in for a later one. An owner never becomes a value: that reads badly.
   void merge_objects() {
-    for (std::size_t later = best_.commands.size(); later-- > 0;) {
+    for (std::size_t later = best_.commands.size(); later-- > 0 && !is_spent_();) {
       for (std::size_t earlier = 0; earlier < later && later < best_.commands.size(); ++earlier) {
         const Command &from = best_.commands[later];
         const Command &to = best_.commands[earlier];
@@ -166,9 +227,7 @@ private:
     return attempt([&](Trace &trace) {
       trace.commands.erase(trace.commands.begin() + static_cast<std::ptrdiff_t>(index));
       for (Command &command : trace.commands) {
-        for (Name *name : {&command.object, &command.value, &command.other}) {
-          *name = *name == from ? to : *name;
-        }
+        rename_objects(command, [&](Name name) { return name == from ? to : name; });
       }
       drop_commands(trace, {});
     });
@@ -176,14 +235,17 @@ private:
 
   Trace best_;
   const std::function<bool(const Trace &)> &fails_;
+  const std::function<bool()> &is_spent_;
   std::unordered_set<std::size_t> tried_;
+  std::set<std::uint32_t> has_lowered_;
   bool improved_ = false;
 };
 
 } // namespace
 
-Trace shrink(Trace trace, const std::function<bool(const Trace &)> &fails) {
-  return Shrinker(std::move(trace), fails).run();
+Trace shrink(Trace trace, const std::function<bool(const Trace &)> &fails,
+             const std::function<bool()> &is_spent) {
+  return Shrinker(std::move(trace), fails, is_spent).run();
 }
 
-} // namespace assoc
+} // namespace assoc::kit

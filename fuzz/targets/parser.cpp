@@ -4,7 +4,7 @@
 #include "require.hpp"
 #include "trace_target.hpp"
 
-using namespace assoc;
+using namespace assoc::kit;
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size) {
   std::string printed;

@@ -6,7 +6,7 @@
 #include "require.hpp"
 #include "trace_target.hpp"
 
-using namespace assoc;
+using namespace assoc::kit;
 
 namespace {
 

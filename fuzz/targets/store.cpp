@@ -4,7 +4,7 @@
 #include "generate.hpp"
 #include "mutate.hpp"
 
-using namespace assoc;
+using namespace assoc::kit;
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size) {
   const std::optional<Trace> trace = parse_input(as_text(data, size));

@@ -6,7 +6,7 @@
 
 #include <array>
 
-using namespace assoc;
+using namespace assoc::kit;
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size) {
   const std::optional<Trace> trace = parse_input(as_text(data, size));

@@ -12,7 +12,7 @@
 #include <map>
 #include <utility>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
 // Short of the chain limit, which a port in this process could not be stopped at.
@@ -67,7 +67,7 @@ void check_or_abort(std::string_view port, const Trace &trace, std::size_t round
   running = nullptr;
 }
 
-} // namespace assoc
+} // namespace assoc::kit
 
 // The sanitizers call this to print the last line of a report.
 extern "C" void

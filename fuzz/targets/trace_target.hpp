@@ -11,7 +11,7 @@
 #include <span>
 #include <string_view>
 
-namespace assoc {
+namespace assoc::kit {
 
 inline std::string_view as_text(const std::uint8_t *data, std::size_t size) {
   return {reinterpret_cast<const char *>(data), size};
@@ -26,4 +26,4 @@ std::size_t write_input(const Trace &trace, std::span<std::uint8_t> out);
 /// Aborts with a report if the port breaks a rule. A sanitizer's report prints the trace too.
 void check_or_abort(std::string_view port, const Trace &trace, std::size_t rounds);
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -1,84 +1,89 @@
-// What the driver asks of a port, and what the port says back. <assoc/port.h> has the same numbers.
+// What the driver asks of a port, and what the port says back.
 #pragma once
+
+#include "terms.hpp"
+
+#include <assoc/port.h>
 
 #include <cstdint>
 
-namespace assoc {
+namespace assoc::kit {
 
-/// Objects are numbered from 1, in the order in which they are made.
-using Id = std::uint32_t;
-inline constexpr Id nil = 0;
+using model::Id;
+using model::Life;
+using model::nil;
+using model::Policy;
+namespace policy = model::policy;
 
+/// operations.hpp describes each.
 enum class Op : std::uint8_t {
-  reset,
-  make,
-  retain,
-  release,
-  set,
-  get,
-  remove,
-  push,
-  pop,
-  make_tagged,
-  make_class,
-  make_metaclass,
-  reclass,
-  dispose,
-  weak,
-  load,
-  cas,
-  create,
-  list,
-  // The rest occur only in traces.
+  reset = ASSOC_OP_RESET,
+  make = ASSOC_OP_NEW,
+  retain = ASSOC_OP_RETAIN,
+  release = ASSOC_OP_RELEASE,
+  set = ASSOC_OP_SET,
+  get = ASSOC_OP_GET,
+  remove = ASSOC_OP_REMOVE,
+  push = ASSOC_OP_PUSH,
+  pop = ASSOC_OP_POP,
+  make_tagged = ASSOC_OP_TAGGED,
+  make_class = ASSOC_OP_CLASS,
+  make_metaclass = ASSOC_OP_METACLASS,
+  reclass = ASSOC_OP_RECLASS,
+  dispose = ASSOC_OP_DISPOSE,
+  weak = ASSOC_OP_WEAK,
+  load = ASSOC_OP_LOAD,
+  cas = ASSOC_OP_CAS,
+  create = ASSOC_OP_CREATE,
+  list = ASSOC_OP_LIST,
+  autorelease = ASSOC_OP_AUTORELEASE,
+  copy_weak = ASSOC_OP_COPY_WEAK,
+  move_weak = ASSOC_OP_MOVE_WEAK,
+  destroy_weak = ASSOC_OP_DESTROY_WEAK,
+  address = ASSOC_OP_ADDRESS,
+  get_retained = ASSOC_OP_GET_RETAINED,
+  // No port is sent the rest.
   expect,
   on,
   repeat,
+  churn,
   thread,
+  wait,
   end,
 };
 
+/// The table of operations says which fields each uses.
 struct Call {
   Op op = Op::reset;
-  Id object = nil;
-  Id value = nil;        // Also a class or superclass.
-  Id other = nil;        // The freed object whose address to take, or the value that cas expects.
-  std::uint64_t key = 0; // Also a weak slot.
-  std::uint64_t policy = 0; // For a class, 1 if it forbids associations.
+  bool forbids = false;
+  Id object = nil; // The first, second and third objects that the call names.
+  Id value = nil;
+  Id other = nil;
+  std::uint64_t key = 0;    // The key or weak slot that the call acts on.
+  std::uint64_t source = 0; // The weak slot that it reads.
+  Policy policy = 0;
 };
 
 /// An id, or zero for nil and for plain success, or one of the following.
 using Reply = std::int64_t;
-inline constexpr Reply refused = -1;
-inline constexpr Reply mismatch = -2;
-inline constexpr Reply unknown_object = -3;
+inline constexpr Reply refused = ASSOC_REPLY_REFUSED;
+inline constexpr Reply mismatch = ASSOC_REPLY_MISMATCH;
+inline constexpr Reply unknown_object = ASSOC_REPLY_UNKNOWN;
 
-/// The first four can run a hook.
-enum class Callback : std::uint8_t { dying, destruct, copy, notice, freed, listed };
+enum class Callback : std::uint8_t {
+  dying = ASSOC_EVENT_DYING,
+  destruct = ASSOC_EVENT_DESTRUCT,
+  copy = ASSOC_EVENT_COPY,
+  notice = ASSOC_EVENT_NOTICE,
+  freed = ASSOC_EVENT_FREED,
+  listed = ASSOC_EVENT_LISTED,
+  unknown,
+};
 
-namespace policy {
-inline constexpr std::uint64_t assign = 0;
-inline constexpr std::uint64_t retain_nonatomic = 1;
-inline constexpr std::uint64_t copy_nonatomic = 3;
-inline constexpr std::uint64_t retain = 0x301;
-inline constexpr std::uint64_t copy = 0x303;
-inline constexpr std::uint64_t system = 0x10000;
-
-constexpr std::uint64_t base(std::uint64_t policy) { return policy & ~system; }
-constexpr bool is_system(std::uint64_t policy) { return (policy & system) != 0; }
-constexpr bool copies(std::uint64_t policy) {
-  return base(policy) == copy || base(policy) == copy_nonatomic;
+/// Whether the driver may call the port from inside it.
+constexpr bool runs_hooks(Callback callback) {
+  return callback == Callback::dying || callback == Callback::destruct ||
+         callback == Callback::copy || callback == Callback::notice;
 }
-constexpr bool is_atomic(std::uint64_t policy) {
-  return base(policy) == retain || base(policy) == copy;
-}
-} // namespace policy
 
-constexpr bool stores_value(Op op) { return op == Op::set || op == Op::cas || op == Op::create; }
-constexpr bool makes_object(Op op) {
-  return op == Op::make || (op >= Op::make_tagged && op <= Op::make_metaclass);
-}
-constexpr bool has_key(Op op) { return stores_value(op) || op == Op::get; }
-constexpr bool has_owner(Op op) { return has_key(op) || op == Op::remove || op == Op::list; }
-constexpr bool opens_block(Op op) { return op == Op::on || op == Op::repeat || op == Op::thread; }
-
-} // namespace assoc
+} // namespace assoc::kit

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string_view>
 
-namespace assoc {
+namespace assoc::kit {
 
 /// A fault in what the user supplied. The message names the place.
 class InputError : public std::runtime_error {
@@ -13,4 +13,4 @@ public:
   InputError(std::string_view file, std::uint32_t line, std::string_view problem);
 };
 
-} // namespace assoc
+} // namespace assoc::kit

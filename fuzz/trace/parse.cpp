@@ -1,16 +1,16 @@
 #include "parse.hpp"
 
+#include "validate.hpp"
 #include "words.hpp"
 
-#include "validate.hpp"
-
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
 #include <unordered_map>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -28,9 +28,19 @@ std::size_t copy_suffix(std::string_view word) {
   return found ? dot : std::string_view::npos;
 }
 
+/// The word without the punctuation and quotes that other languages would put round it.
+std::string_view meant_by(std::string_view word) {
+  constexpr std::string_view marks = ";,.:\"'`()";
+  word.remove_prefix(std::min(word.find_first_not_of(marks), word.size()));
+  return word.substr(0, word.find_last_not_of(marks) + 1);
+}
+
 class Parser {
 public:
-  Parser(std::string_view file, std::string_view text) : reader_(file, text) { trace_.file = file; }
+  Parser(std::string_view file, std::string_view text, std::uint32_t first_line)
+      : reader_(file, text, first_line) {
+    trace_.file = file;
+  }
 
   Trace parse() {
     while (reader_.next(words_)) {
@@ -38,7 +48,9 @@ public:
         statement();
       }
     }
+    trace_.commands.shrink_to_fit();
     validate(trace_);
+    note_slips();
     return std::move(trace_);
   }
 
@@ -68,24 +80,30 @@ private:
     return found;
   }
 
-  std::size_t choice(std::string_view wanted, std::span<const std::string_view> choices) {
+  template <class Value, std::size_t Count>
+  Value choice(std::string_view wanted, const Vocabulary<Value, Count> &vocabulary) {
     const std::string_view word = take(wanted);
-    const auto found = std::ranges::find_if(choices, [&](auto c) { return same_word(c, word); });
-    if (found == choices.end()) {
-      fail("'{:.60}' is not {}; the choices are {}", word, wanted, fmt::join(choices, ", "));
+    std::vector<std::string_view> choices;
+    for (const auto &[value, spelling] : vocabulary.words) {
+      if (same_word(spelling, word)) {
+        return value;
+      }
+      choices.push_back(spelling);
     }
-    return found - choices.begin();
+    fail("'{:.60}' is not {}; the choices are {}", word, wanted, fmt::join(choices, ", "));
   }
 
-  std::uint64_t number(std::string_view word, std::uint64_t most = UINT64_MAX) {
-    const bool negative = word[0] == '-';
-    std::string_view digits = word.substr(negative || word[0] == '+' ? 1 : 0);
+  /// `base` is that of a number with no 0x.
+  std::uint64_t number(std::string_view word, std::uint64_t most = UINT64_MAX, int base = 10) {
+    const bool negative = word.starts_with('-');
+    std::string_view digits = word.substr(negative || word.starts_with('+') ? 1 : 0);
     const bool hex = digits.starts_with("0x") || digits.starts_with("0X");
     digits.remove_prefix(hex ? 2 : 0);
     std::uint64_t magnitude = 0;
+    const char *last = digits.data() + digits.size();
     const auto [end, error] =
-        std::from_chars(digits.begin(), digits.end(), magnitude, hex ? 16 : 10);
-    if (error == std::errc::invalid_argument || end != digits.end()) {
+        std::from_chars(last - digits.size(), last, magnitude, hex ? 16 : base);
+    if (error == std::errc::invalid_argument || end != last) {
       fail("'{:.60}' is not a number", word);
     }
     const std::uint64_t value = negative ? -magnitude : magnitude;
@@ -95,6 +113,10 @@ private:
     return value;
   }
 
+  std::uint32_t count(std::string_view wanted, std::size_t most) {
+    return static_cast<std::uint32_t>(number(take(wanted), most));
+  }
+
   Name intern(std::string_view word, std::size_t depth = 0) {
     if (same_word(word, "nil")) {
       return nil;
@@ -102,7 +124,11 @@ private:
     if (const auto found = names_.find(word); found != names_.end()) {
       return found->second;
     }
-    NameInfo name{.text = std::string(word)};
+    NameInfo name{.text = std::string(word), .per_round = word.size() > 1 && word.back() == '+'};
+    if (word.back() == '-') {
+      const auto plus = names_.find(std::string(word.substr(0, word.size() - 1)) + '+');
+      name.lags = plus != names_.end() && trace_.names[plus->second].per_round ? plus->second : nil;
+    }
     if (const std::size_t dot = copy_suffix(word); dot != std::string_view::npos) {
       if (depth == limits::block_depth) {
         fail("a name may go through at most {} copies", limits::block_depth);
@@ -128,35 +154,59 @@ private:
   }
 
   Key key() {
-    std::string_view word = take("a key");
+    const std::string_view word = take("a key");
     if (same_word(word, "nil")) {
       return {};
     }
     if (looks_like_number(word)) {
-      return {Key::Kind::address, number(word)};
+      return {Key::Kind::literal, number(word)};
+    }
+    if (word[0] == '&' && names_.contains(word.substr(1))) {
+      return {Key::Kind::object, names_.at(word.substr(1))};
     }
     const bool per_round = word.size() > 1 && word.back() == '+';
     const auto [found, added] = keys_.try_emplace(word, trace_.key_names.size());
     if (added) {
       trace_.key_names.emplace_back(word.substr(0, word.size() - (per_round ? 1 : 0)));
+      if (meant_by(word) != word) {
+        odd_keys_.emplace_back(reader_.line(), word);
+      }
     }
     return {per_round ? Key::Kind::per_round : Key::Kind::named, found->second};
   }
 
-  std::uint64_t policy() {
-    std::uint64_t value = 0;
-    if (at_operand() && looks_like_number(words_[position_])) {
-      value = number(take("a policy"), UINT32_MAX);
-    } else {
-      std::array<std::string_view, policy_names.size()> names;
-      std::ranges::transform(policy_names, names.begin(), &PolicyName::name);
-      value = policy_names[choice("a policy", names)].number;
+  /// Any word is a key, so a stray mark makes another one and no error.
+  void note_slips() {
+    for (const auto &[line, word] : odd_keys_) {
+      const std::string_view meant = meant_by(word);
+      const bool clashes = keys_.contains(meant) || (!meant.empty() && looks_like_number(meant));
+      trace_.slips.push_back(
+          {line,
+           fmt::format("the key '{:.60}' is not the key '{:.60}'; is it a slip?", word, meant),
+           clashes});
     }
+  }
+
+  Policy policy() {
+    const std::string_view word = take("a policy");
+    const auto *named = std::ranges::find_if(policy_names, [&](const PolicyName &each) {
+      return same_word(each.name, word) || same_word(each.apple_name, word);
+    });
+    if (named == policy_names.end() && !looks_like_number(word)) {
+      fail("'{:.60}' is not a policy; the choices are assign, retain-nonatomic, copy-nonatomic, "
+           "retain, copy, Apple's names for those, and numbers",
+           word);
+    }
+    // Apple's header writes policies in octal.
+    const bool octal = word[0] == '0' && word.find_first_of("89") == std::string_view::npos;
+    const Policy value =
+        named != policy_names.end() ? named->number : number(word, UINT64_MAX, octal ? 8 : 10);
     return value | (accept("system") ? policy::system : 0);
   }
 
   void new_object(Command &command) {
     command.object = object();
+    trace_.names[command.object].lags = nil;
     if (trace_.names[command.object].original != nil) {
       fail("'{:.60}' is the name of a copy, so 'new' cannot use it", words_[position_ - 1]);
     }
@@ -164,12 +214,14 @@ private:
       command.op = Op::make_tagged;
     } else if (accept("metaclass")) {
       command.op = Op::make_metaclass;
-      choice("'of'", std::array<std::string_view, 1>{"of"});
+      if (!accept("of")) {
+        fail("expected 'of' after 'metaclass'");
+      }
       command.value = object();
     } else if (accept("class")) {
       command.op = Op::make_class;
       command.value = accept("of") ? object() : nil;
-      command.number = accept("forbids") ? 1 : 0;
+      command.forbids = accept("forbids");
     } else {
       while (instance_trait(command)) {
       }
@@ -182,54 +234,66 @@ private:
     } else if (command.other == nil && accept("at")) {
       command.other = object();
     } else if (command.copies == Copies::fresh && accept("copies")) {
-      const std::array<std::string_view, 2> results{"self", "nil"};
-      command.copies = static_cast<Copies>(1 + choice("a result of copy", results));
+      command.copies = choice("a result of copy", copies_words);
     } else {
       return false;
     }
     return true;
   }
 
-  void operands(Command &command) {
-    const Op op = command.op;
-    if (has_owner(op)) {
-      command.object = object_or_nil();
-      command.key = has_key(op) ? key() : Key{};
-      command.other = op == Op::cas ? object_or_nil() : nil;
-      if (stores_value(op)) {
-        command.value = op == Op::create ? object() : object_or_nil();
-        command.number = command.value == nil && !at_operand() ? policy::assign : policy();
-      }
-    } else if (op == Op::make) {
-      new_object(command);
-    } else if (op == Op::weak || op == Op::load) {
+  void operand(Command &command, const Operand &wanted) {
+    switch (wanted.field) {
+    case Field::key:
       command.key = key();
-      command.object = op == Op::weak ? object_or_nil() : nil;
-    } else if (op == Op::on) {
-      command.hook = static_cast<Callback>(choice("an event", hook_words));
-      command.object = object();
-    } else if (op == Op::repeat) {
-      command.number = number(take("a number of rounds"), limits::steps);
-    } else if (op != Op::push && op != Op::pop && op != Op::thread) {
-      command.object = object();
-      command.value = op == Op::reclass ? object_or_nil() : nil;
-      command.life = static_cast<Life>(op == Op::expect ? choice("a state", life_words) : 0);
+      break;
+    case Field::source:
+      command.source = key();
+      break;
+    case Field::policy:
+      command.policy = command.value == nil && !at_operand() ? policy::assign : policy();
+      break;
+    case Field::event:
+      command.hook = choice("an event", hook_words);
+      break;
+    case Field::state:
+      command.life = choice("a state", life_words);
+      break;
+    case Field::rounds:
+      command.rounds = count("a number of rounds", limits::steps);
+      break;
+    default:
+      object_in(command, wanted.field) = wanted.may_be_nil ? object_or_nil() : object();
     }
   }
 
-  void expected_reply(Command &command) {
-    command.has_expected = true;
-    if (command.op == Op::create && accept("refused")) {
-      command.expected = refused;
-    } else if (command.replies_with_object()) {
-      command.expected = object_or_nil();
-    } else if (command.op == Op::list) {
-      command.expected = static_cast<Reply>(number(take("a number of keys"), limits::steps));
-    } else if (stores_value(command.op)) {
-      command.expected = -static_cast<Reply>(choice("a status", status_words));
-    } else {
-      fail("'{}' has no result to expect", word_for(command_words, command.op));
+  Reply expected_reply(Op op) {
+    switch (about(op).result) {
+    case Result::object:
+      return stores_value(op) && accept("refused") ? refused : Reply{object_or_nil()};
+    case Result::key_count:
+      return count("a number of keys", limits::steps);
+    case Result::status:
+      return choice("a status", status_words);
+    default:
+      fail("'{}' has no result to expect", trace_word(op));
     }
+  }
+
+  void schedule() {
+    trace_.schedule = {};
+    do {
+      const std::string_view word = take("a turn, such as 1@40");
+      const std::size_t at = word.find('@');
+      const std::uint64_t thread = number(word.substr(0, at), limits::threaded_steps);
+      if (thread == 0 || trace_.schedule.size == limits::turns) {
+        fail("a schedule has at most {} turns, and counts threads from 1", limits::turns);
+      }
+      trace_.schedule.add(
+          {static_cast<std::uint32_t>(thread - 1),
+           at == std::string_view::npos
+               ? Turn::no_stop
+               : static_cast<std::uint32_t>(number(word.substr(at + 1), Turn::no_stop - 1))});
+    } while (at_operand());
   }
 
   void tags() {
@@ -246,19 +310,31 @@ private:
   void statement() {
     if (accept("rule")) {
       tags();
-      return;
+    } else if (accept("schedule")) {
+      schedule();
+    } else if (accept("tries")) {
+      trace_.tries = std::max(1U, count("a number of tries", limits::tries));
+    } else {
+      command();
     }
+  }
+
+  void command() {
     const std::string_view word = words_[position_++];
-    const auto *found =
-        std::ranges::find_if(command_words, [&](auto c) { return same_word(c, word); });
-    if (found == command_words.end()) {
+    const auto *found = std::ranges::find_if(
+        operations, [&](const Operation &each) { return same_word(trace_word(each.op), word); });
+    if (found == operations.end()) {
       fail("unknown command '{:.60}'", word);
     }
-    Command command{.op = static_cast<Op>(found - command_words.begin()), .line = reader_.line()};
+    Command command{.op = found->op, .line = reader_.line()};
+    if (command.op == Op::make) {
+      new_object(command);
+    } else {
+      std::ranges::for_each(found->operands(), [&](const Operand &o) { operand(command, o); });
+    }
     if (command.op != Op::end) {
-      operands(command);
-      if (accept("=>")) {
-        expected_reply(command);
+      if (command.has_expected = accept("=>"); command.has_expected) {
+        command.expected = static_cast<std::int32_t>(expected_reply(command.op));
       }
       if (opens_block(command.op) && !accept("{")) {
         fail("expected '{{' after '{:.60}'", words_[position_ - 1]);
@@ -279,12 +355,13 @@ private:
   std::size_t position_ = 0;
   std::unordered_map<std::string_view, Name> names_;
   std::unordered_map<std::string_view, std::uint64_t> keys_;
+  std::vector<std::pair<std::uint32_t, std::string_view>> odd_keys_; // With their lines.
 };
 
 } // namespace
 
-Trace parse_trace(std::string_view file, std::string_view text) {
-  return Parser(file, text).parse();
+Trace parse_trace(std::string_view file, std::string_view text, std::uint32_t first_line) {
+  return Parser(file, text, first_line).parse();
 }
 
-} // namespace assoc
+} // namespace assoc::kit

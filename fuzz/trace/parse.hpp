@@ -5,9 +5,9 @@
 
 #include <string_view>
 
-namespace assoc {
+namespace assoc::kit {
 
 /// Throws InputError, naming `file` and the line.
-Trace parse_trace(std::string_view file, std::string_view text);
+Trace parse_trace(std::string_view file, std::string_view text, std::uint32_t first_line = 1);
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -2,73 +2,38 @@
 
 #include <fmt/format.h>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
-std::string policy_text(std::uint64_t number) {
-  const std::string_view name = policy_name(number);
-  if (name.empty()) {
+std::string policy_text(Policy number) {
+  const auto *found = std::ranges::find(policy_names, policy::base(number), &PolicyName::number);
+  if (found == policy_names.end()) {
     return fmt::format("{:#x}", number);
   }
-  return fmt::format("{}{}", name, policy::is_system(number) ? " system" : "");
+  return fmt::format("{}{}", found->name, policy::is_system(number) ? " system" : "");
 }
 
-std::string operands(const Trace &trace, const Command &command) {
-  const auto name = [&](Name used) { return " " + name_text(trace, used); };
-  const auto unless_nil = [&](const char *word, Name used) {
-    return used == nil ? "" : word + name(used);
+/// What follows the word `new`.
+std::string traits_text(const Trace &trace, const Command &command) {
+  std::string text = " " + name_text(trace, command.object);
+  const auto add_if = [&](bool applies, std::string_view word, std::string_view operand = {}) {
+    text += applies ? fmt::format(" {}{}{}", word, operand.empty() ? "" : " ", operand) : "";
   };
-  std::string object = name(command.object);
-  std::string key = " " + key_text(trace, command.key);
-  switch (command.op) {
-  case Op::make: {
-    constexpr std::array copies{"", " copies self", " copies nil"};
-    return object + unless_nil(" of", command.value) + unless_nil(" at", command.other) +
-           copies[static_cast<std::size_t>(command.copies)];
-  }
-  case Op::make_tagged:
-    return object + " tagged";
-  case Op::make_class:
-    return object + " class" + unless_nil(" of", command.value) +
-           (command.number != 0 ? " forbids" : "");
-  case Op::make_metaclass:
-    return object + " metaclass of" + name(command.value);
-  case Op::set:
-  case Op::cas:
-  case Op::create:
-    return object + key + (command.op == Op::cas ? name(command.other) : "") + name(command.value) +
-           (command.value == nil && command.number == 0 ? "" : " " + policy_text(command.number));
-  case Op::get:
-    return object + key;
-  case Op::reclass:
-    return object + name(command.value);
-  case Op::weak:
-    return key + object;
-  case Op::load:
-    return key;
-  case Op::expect:
-    return fmt::format("{} {}", object, word_for(life_words, command.life));
-  case Op::on:
-    return fmt::format(" {}{} {{", word_for(hook_words, command.hook), object);
-  case Op::repeat:
-    return fmt::format(" {} {{", command.number);
-  case Op::thread:
-    return " {";
-  case Op::push:
-  case Op::pop:
-  case Op::end:
-    return "";
-  default:
-    return object;
-  }
+  add_if(command.op != Op::make, about(command.op).word);
+  add_if(command.value != nil, "of", name_text(trace, command.value));
+  add_if(command.other != nil, "at", name_text(trace, command.other));
+  add_if(command.forbids, "forbids");
+  add_if(command.copies != Copies::fresh, "copies", copies_words[command.copies]);
+  return text;
 }
 
 std::string expected_text(const Trace &trace, const Command &command) {
   if (command.expects_object()) {
     return name_text(trace, static_cast<Name>(command.expected));
   }
-  return command.op == Op::list ? std::to_string(command.expected)
-                                : std::string(word_for(status_words, -command.expected));
+  return about(command.op).result == Result::key_count
+             ? std::to_string(command.expected)
+             : std::string(status_words[command.expected]);
 }
 
 } // namespace
@@ -78,11 +43,19 @@ std::string name_text(const Trace &trace, Name name) {
   if (info.original != nil) {
     return fmt::format("{}.{}", name_text(trace, info.original), info.nth);
   }
-  return info.text.empty() ? fmt::format("x{}", name) : info.text;
+  if (info.lags != nil) {
+    std::string text = name_text(trace, info.lags);
+    text.back() = '-';
+    return text;
+  }
+  return info.text.empty() ? fmt::format("x{}{}", name, info.per_round ? "+" : "") : info.text;
 }
 
 std::string key_text(const Trace &trace, Key key) {
-  if (key.kind == Key::Kind::address) {
+  if (key.kind == Key::Kind::object) {
+    return "&" + name_text(trace, key.object());
+  }
+  if (key.kind == Key::Kind::literal) {
     const auto as_signed = static_cast<std::int64_t>(key.number);
     return as_signed > -256 && as_signed < 256 ? std::to_string(as_signed)
                                                : fmt::format("{:#x}", key.number);
@@ -92,19 +65,57 @@ std::string key_text(const Trace &trace, Key key) {
   return key.kind == Key::Kind::per_round ? name + "+" : name;
 }
 
+std::string operand_text(const Trace &trace, const Command &command, Field field) {
+  switch (field) {
+  case Field::key:
+    return key_text(trace, command.key);
+  case Field::source:
+    return key_text(trace, command.source);
+  case Field::policy:
+    return command.value == nil && command.policy == 0 ? "" : policy_text(command.policy);
+  case Field::event:
+    return std::string(hook_words[command.hook]);
+  case Field::state:
+    return std::string(life_words[command.life]);
+  case Field::rounds:
+    return std::to_string(command.rounds);
+  default:
+    return name_text(trace, object_in(command, field));
+  }
+}
+
 std::string command_text(const Trace &trace, const Command &command) {
-  return fmt::format("{}{}{}", word_for(command_words, command.op), operands(trace, command),
-                     command.has_expected ? " => " + expected_text(trace, command) : "");
+  std::string text(trace_word(command.op));
+  if (makes_object(command.op)) {
+    return text + traits_text(trace, command);
+  }
+  for (const Operand &operand : about(command.op).operands()) {
+    const std::string word = operand_text(trace, command, operand.field);
+    text += word.empty() ? "" : " " + word;
+  }
+  text += command.has_expected ? " => " + expected_text(trace, command) : "";
+  return opens_block(command.op) ? text + " {" : text;
+}
+
+std::string heading_text(const Trace &trace) {
+  std::string text;
+  trace.tags.for_each(
+      [&](Rule rule) { text += fmt::format("{} {}", text.empty() ? "rule" : "", info(rule).id); });
+  text += text.empty() ? "" : "\n";
+  text += trace.tries > 1 ? fmt::format("tries {}\n", trace.tries) : "";
+  if (trace.schedule.size > 0) {
+    text += "schedule";
+    for (const Turn &turn : trace.schedule.turns()) {
+      text += fmt::format(" {}{}", turn.thread + 1,
+                          turn.stop == Turn::no_stop ? "" : fmt::format("@{}", turn.stop));
+    }
+    text += "\n";
+  }
+  return text;
 }
 
 std::string trace_text(const Trace &trace) {
-  std::string text;
-  for (const RuleInfo &rule : all_rules()) {
-    if (trace.tags.has(rule.rule)) {
-      text += fmt::format("{} {}", text.empty() ? "rule" : "", rule.id);
-    }
-  }
-  text += text.empty() ? "" : "\n";
+  std::string text = heading_text(trace);
   std::size_t depth = 0;
   for (const Command &command : trace.commands) {
     depth -= command.op == Op::end ? 1 : 0;
@@ -114,4 +125,11 @@ std::string trace_text(const Trace &trace) {
   return text;
 }
 
-} // namespace assoc
+void number_lines(Trace &trace) {
+  auto line = static_cast<std::uint32_t>(std::ranges::count(heading_text(trace), '\n'));
+  for (Command &command : trace.commands) {
+    command.line = ++line;
+  }
+}
+
+} // namespace assoc::kit

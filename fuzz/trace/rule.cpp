@@ -2,7 +2,7 @@
 
 #include "words.hpp"
 
-namespace assoc {
+namespace assoc::kit {
 
 std::span<const RuleInfo> all_rules() {
   static const std::array rules{
@@ -23,4 +23,4 @@ std::optional<Rule> find_rule(std::string_view id) {
   return std::nullopt;
 }
 
-} // namespace assoc
+} // namespace assoc::kit

@@ -1,27 +1,26 @@
-// The rules of SPEC.md. The build extracts them, so that each is written once.
+// What SPEC.md says of each rule, and sets of rules.
 #pragma once
 
 #include "capability.hpp"
+#include "rules.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
 
-namespace assoc {
+namespace assoc::kit {
 
+using model::Rule;
+inline constexpr auto rule_count = static_cast<std::size_t>(Rule::none);
+
+/// Each includes those before it.
 enum class Level : std::uint8_t { core, objc4, safe };
-inline constexpr std::array<std::string_view, 3> level_names{"core", "objc4", "safe"};
-
-enum class Rule : std::uint8_t {
-#define RULE(symbol, ...) symbol,
-#include "rules.inc"
-#undef RULE
-  none,
-};
 
 struct RuleInfo {
   Rule rule;
@@ -39,10 +38,23 @@ std::optional<Rule> find_rule(std::string_view id);
 
 class RuleSet {
 public:
+  RuleSet() = default;
+  RuleSet(std::initializer_list<Rule> rules) {
+    for (const Rule rule : rules) {
+      add(rule);
+    }
+  }
+
   void add(Rule rule) { words_[word_of(rule)] |= bit_of(rule); }
   void add(const RuleSet &others) {
-    others.for_each([&](Rule rule) { add(rule); });
+    std::ranges::transform(words_, others.words_, words_.begin(), std::bit_or{});
   }
+  void remove(Rule rule) { words_[word_of(rule)] &= ~bit_of(rule); }
+  [[nodiscard]] RuleSet shared_with(RuleSet others) const {
+    std::ranges::transform(words_, others.words_, others.words_.begin(), std::bit_and{});
+    return others;
+  }
+  [[nodiscard]] bool has_all(const RuleSet &others) const { return shared_with(others) == others; }
   [[nodiscard]] bool has(Rule rule) const { return (words_[word_of(rule)] & bit_of(rule)) != 0; }
   [[nodiscard]] bool empty() const { return *this == RuleSet{}; }
   bool operator==(const RuleSet &) const = default;
@@ -62,7 +74,7 @@ private:
     return std::uint64_t{1} << (static_cast<std::size_t>(rule) % 64);
   }
 
-  std::array<std::uint64_t, (static_cast<std::size_t>(Rule::none) / 64) + 1> words_{};
+  std::array<std::uint64_t, (rule_count / 64) + 1> words_{};
 };
 
-} // namespace assoc
+} // namespace assoc::kit

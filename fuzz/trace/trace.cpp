@@ -2,22 +2,13 @@
 
 #include <algorithm>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
-void add_needs_of_storing(const Command &command, Capabilities &needs) {
-  if (policy_name(command.number).empty()) {
-    needs.add(Capability::any_policy);
-  } else if (policy::is_system(command.number)) {
-    needs.add(Capability::system);
-  }
-  if (command.value != nil && policy::copies(command.number)) {
-    needs.add(Capability::copy);
-  }
-  if ((command.value != nil && command.object == nil) ||
-      (command.has_expected && command.expected == refused)) {
-    needs.add(Capability::refusals);
-  }
+/// A small negative key means the same at either width.
+bool is_wide(Key key) {
+  return key.kind == Key::Kind::literal && key.number > UINT32_MAX &&
+         key.number < static_cast<std::uint64_t>(std::int64_t{INT32_MIN});
 }
 
 void add_needs(const Command &command, Capabilities &needs) {
@@ -26,22 +17,23 @@ void add_needs(const Command &command, Capabilities &needs) {
       needs.add(capability);
     }
   };
-  const Op op = command.op;
-  if (stores_value(op)) {
-    add_needs_of_storing(command, needs);
+  needs.add(about(command.op).needs);
+  if (stores_value(command.op)) {
+    const bool is_known = policy::is_known(command.policy);
+    add_if(!is_known, Capability::any_policy);
+    add_if(is_known && policy::is_system(command.policy), Capability::system);
+    add_if(command.value != nil && policy::copies(command.policy), Capability::copy);
+    add_if((command.value != nil && command.object == nil) ||
+               (command.has_expected && command.expected == refused),
+           Capability::refusals);
   }
-  add_if(op == Op::make && command.other != nil, Capability::reuse);
-  add_if(op == Op::make_tagged, Capability::tagged);
-  add_if(op == Op::make_class || op == Op::make_metaclass, Capability::classes);
-  add_if(op == Op::make_class && command.number != 0, Capability::forbidding);
-  add_if(op == Op::reclass, Capability::class_change);
-  add_if(op == Op::weak || op == Op::load, Capability::weak);
-  add_if(op == Op::cas, Capability::compare_and_set);
-  add_if(op == Op::create, Capability::get_or_create);
-  add_if(op == Op::list, Capability::list);
-  add_if(op == Op::on && command.hook == Callback::destruct, Capability::destructors);
-  add_if(op == Op::on && command.hook == Callback::notice, Capability::notice);
-  add_if(op == Op::thread, Capability::threads);
+  add_if(command.policy > UINT32_MAX || is_wide(command.key) || is_wide(command.source),
+         Capability::wide_keys);
+  add_if(command.key.kind == Key::Kind::object, Capability::addresses);
+  add_if(command.op == Op::make && command.other != nil, Capability::reuse);
+  add_if(command.forbids, Capability::forbidding);
+  add_if(command.hook == Callback::destruct, Capability::destructors);
+  add_if(command.hook == Callback::notice, Capability::notice);
 }
 
 } // namespace
@@ -60,8 +52,8 @@ std::size_t Trace::length() const {
   return commands.size() - std::ranges::count(commands, Op::end, &Command::op);
 }
 
-bool Trace::has_threads() const {
-  return std::ranges::find(commands, Op::thread, &Command::op) != commands.end();
+bool Trace::has(Op op) const {
+  return std::ranges::find(commands, op, &Command::op) != commands.end();
 }
 
 Capabilities Trace::needs() const {
@@ -70,6 +62,13 @@ Capabilities Trace::needs() const {
     add_needs(command, needs);
   }
   return needs;
+}
+
+Name Trace::root_of(Name name) const {
+  while (names[name].original != nil) {
+    name = names[name].original;
+  }
+  return names[name].lags != nil ? names[name].lags : name;
 }
 
 std::vector<bool> Trace::introduced_names() const {
@@ -82,21 +81,12 @@ std::vector<bool> Trace::introduced_names() const {
 }
 
 Name Trace::unknown_name(const Command &command, const std::vector<bool> &introduced) const {
-  const Name expected = command.expects_object() ? static_cast<Name>(command.expected) : nil;
-  for (Name name : {command.object, command.value, command.other, expected}) {
-    while (names[name].original != nil) {
-      name = names[name].original;
-    }
-    if (!introduced[name]) {
-      return name;
+  for (const Name name : command.names()) {
+    if (!introduced[root_of(name)]) {
+      return root_of(name);
     }
   }
   return nil;
 }
 
-std::string_view policy_name(std::uint64_t number) {
-  const auto *found = std::ranges::find(policy_names, policy::base(number), &PolicyName::number);
-  return found == policy_names.end() ? "" : found->name;
-}
-
-} // namespace assoc
+} // namespace assoc::kit

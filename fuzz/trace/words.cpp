@@ -8,7 +8,7 @@
 #include <array>
 #include <cctype>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
 /// Besides space and tab: no-break, ideographic and zero-width spaces, and the byte-order mark.
@@ -38,7 +38,8 @@ bool same_word(std::string_view left, std::string_view right) {
   });
 }
 
-LineReader::LineReader(std::string_view file, std::string_view text) : file_(file), rest_(text) {}
+LineReader::LineReader(std::string_view file, std::string_view text, std::uint32_t first_line)
+    : file_(file), rest_(text), line_(first_line - 1) {}
 
 bool LineReader::next(std::vector<std::string_view> &words) {
   if (rest_.empty()) {
@@ -78,4 +79,4 @@ bool LineReader::next(std::vector<std::string_view> &words) {
 
 void LineReader::fail(std::string_view problem) const { throw InputError(file_, line_, problem); }
 
-} // namespace assoc
+} // namespace assoc::kit

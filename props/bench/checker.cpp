@@ -18,7 +18,7 @@
 namespace bench {
 namespace {
 
-using namespace assoc;
+using namespace assoc::kit;
 
 constexpr std::uint64_t seeds = 2048;
 

@@ -12,7 +12,7 @@
 
 namespace {
 
-using namespace assoc;
+using namespace assoc::kit;
 
 class Server final : public Listener {
 public:

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-namespace assoc::test {
+namespace assoc::kit::test {
 namespace {
 
 /// It stores nothing, and each object dies at its first release.
@@ -33,4 +33,4 @@ TEST(Campaign, DropsADoubtThatALaterFindingExplains) {
 }
 
 } // namespace
-} // namespace assoc::test
+} // namespace assoc::kit::test

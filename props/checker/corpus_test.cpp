@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-namespace assoc::test {
+namespace assoc::kit::test {
 namespace {
 
 TEST(Corpus, ExercisesTheRulesThatItIsTaggedWithAndCoversThemAll) {
@@ -43,4 +43,4 @@ TEST(Corpus, FailsWhenAnyExpectationIsMadeWrong) {
 }
 
 } // namespace
-} // namespace assoc::test
+} // namespace assoc::kit::test

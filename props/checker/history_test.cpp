@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <sstream>
 
-namespace assoc::test {
+namespace assoc::kit::test {
 namespace {
 
 /// Objects are numbered in the order of their `new`. The words of a schedule are:
@@ -97,4 +97,4 @@ TEST(Histories, OfAWeakLoad) {
 }
 
 } // namespace
-} // namespace assoc::test
+} // namespace assoc::kit::test

@@ -12,7 +12,7 @@
 #include <algorithm>
 #include <set>
 
-namespace assoc::test {
+namespace assoc::kit::test {
 namespace {
 
 using Kind = Verdict::Kind;
@@ -188,4 +188,4 @@ TEST(Checker, JudgesExpectations) {
 }
 
 } // namespace
-} // namespace assoc::test
+} // namespace assoc::kit::test

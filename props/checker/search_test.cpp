@@ -12,7 +12,7 @@
 
 #include <set>
 
-namespace assoc::test {
+namespace assoc::kit::test {
 namespace {
 
 const Capabilities all = Capabilities::all();
@@ -128,4 +128,4 @@ TEST(Enumeration, GivesEachShortTraceOnceUpToRenaming) {
 }
 
 } // namespace
-} // namespace assoc::test
+} // namespace assoc::kit::test

@@ -7,7 +7,7 @@
 
 #include <regex>
 
-namespace assoc::test {
+namespace assoc::kit::test {
 namespace {
 
 std::string canonical(std::string_view text) { return trace_text(parse(text)); }
@@ -94,4 +94,4 @@ TEST(Traces, NameTheLineAndCauseOfEachError) {
 }
 
 } // namespace
-} // namespace assoc::test
+} // namespace assoc::kit::test

@@ -10,7 +10,7 @@
 #include <filesystem>
 #include <fstream>
 
-namespace assoc {
+namespace assoc::kit {
 namespace {
 
 TEST(OtherMachine, PassesTheCorpusAndGeneratedTraces) {
@@ -38,4 +38,4 @@ TEST(OtherMachine, PassesTheCorpusAndGeneratedTraces) {
 }
 
 } // namespace
-} // namespace assoc
+} // namespace assoc::kit

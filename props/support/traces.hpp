@@ -7,7 +7,7 @@
 #include <map>
 #include <string_view>
 
-namespace assoc::test {
+namespace assoc::kit::test {
 
 /// Runs a trace in this process, on a port that is kept for the next.
 inline Verdict check_on(const std::string &port, const Trace &trace, Level level = Level::safe) {
@@ -22,4 +22,4 @@ inline Verdict check_on(const std::string &port, const Trace &trace, Level level
 
 inline Trace parse(std::string_view text) { return parse_trace("test", text); }
 
-} // namespace assoc::test
+} // namespace assoc::kit::test

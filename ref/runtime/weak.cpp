@@ -25,6 +25,17 @@ bool is_alive(std::uintptr_t state) {
 
 } // namespace
 
+Weak::Weak(Weak &&other) noexcept {
+  WeakTable &table = forever<WeakTable>();
+  const std::scoped_lock guard(table.lock);
+  negated_ = std::exchange(other.negated_, 0);
+  if (const auto slots = table.slots.find(negated_); slots != table.slots.end()) {
+    auto node = slots->second.extract(negated(&other)); // Reusing it, a move needs no memory.
+    node.value() = negated(this);
+    slots->second.insert(std::move(node));
+  }
+}
+
 void Weak::store(Id object) {
   WeakTable &table = forever<WeakTable>();
   const std::scoped_lock guard(table.lock);

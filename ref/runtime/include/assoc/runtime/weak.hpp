@@ -11,7 +11,9 @@ class Weak {
 public:
   Weak() = default;
   explicit Weak(Id object) { store(object); }
-  Weak(const Weak &) = delete;
+  Weak(const Weak &other) : Weak(other.load()) {}
+  /// Leaves `other` nil.
+  Weak(Weak &&other) noexcept;
   Weak &operator=(const Weak &) = delete;
   ~Weak() { store(nullptr); }
 

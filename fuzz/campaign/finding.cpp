@@ -1,0 +1,94 @@
+#include "finding.hpp"
+
+#include "blame.hpp"
+
+#include <algorithm>
+
+namespace assoc::kit {
+namespace {
+
+RuleSet rare_rules_of(const Witness &witness) {
+  RuleSet rare;
+  witness.trigger.rules.for_each([&](Rule rule) {
+    if (!is_everyday(rule)) {
+      rare.add(rule);
+    }
+  });
+  return rare;
+}
+
+std::string_view family_of(Rule rule) { return info(rule).id.substr(0, info(rule).id.find('-')); }
+
+bool are_alike_races(const Trigger &left, const Trigger &right) {
+  const auto is_weak = [](const Trigger &trigger) { return trigger.rules.has(Rule::WEAK_1); };
+  return is_weak(left) == is_weak(right) && std::ranges::any_of(left.racing, [&](const OpSet &ops) {
+           return std::ranges::any_of(right.racing, [&](const OpSet &others) {
+             return std::ranges::find_first_of(ops, others) != ops.end();
+           });
+         });
+}
+
+bool are_alike(const Witness &old, const Witness &fresh) {
+  const Trigger &left = old.trigger;
+  const Trigger &right = fresh.trigger;
+  const bool same_symptom = std::ranges::any_of(
+      fresh.seen, [&](const Sighting &each) { return old.shows(each.symptom); });
+  if ((old.crash_site != 0 && old.crash_site == fresh.crash_site) ||
+      (old.rule == fresh.rule && (same_symptom || !is_everyday(old.rule)))) {
+    return true;
+  }
+  if (!left.racing.empty() && !right.racing.empty()) {
+    return are_alike_races(left, right);
+  }
+  if (left.threshold && right.threshold) {
+    return same_symptom || left.threshold->quantity == right.threshold->quantity;
+  }
+  if (old.shows(Symptom::memory_leak) || fresh.shows(Symptom::memory_leak)) {
+    return same_symptom;
+  }
+  const RuleSet rare = rare_rules_of(old);
+  const RuleSet fresh_rare = rare_rules_of(fresh);
+  if (!rare.shared_with(fresh_rare).empty()) {
+    return true;
+  }
+  // With nothing rare about it, a fault is in code that every call goes through.
+  return (rare.empty() && fresh_rare.empty() && left.racing.empty() == right.racing.empty()) ||
+         (same_symptom && family_of(old.rule) == family_of(fresh.rule));
+}
+
+/// Smaller is plainer.
+auto intricacy(const Witness &witness) {
+  std::size_t rare = 0;
+  rare_rules_of(witness).for_each([&](Rule) { ++rare; });
+  return std::tuple(witness.comes_and_goes, !witness.trigger.racing.empty(), rare > 0);
+}
+
+} // namespace
+
+Sighting sighting_in(const Trial &failed) {
+  const std::span<const Event> events = failed.events();
+  const Verdict &verdict = failed.verdict;
+  const std::uint32_t command = events.empty()
+                                    ? Event::no_command
+                                    : events[std::min(verdict.position, events.size() - 1)].command;
+  const bool has_place = command != Event::no_command && !failed.trace.has(Op::thread);
+  return {verdict.symptom, has_place ? command + 1 : 0};
+}
+
+bool Witness::shows(Symptom symptom) const {
+  return std::ranges::count(seen, symptom, &Sighting::symptom) > 0;
+}
+
+bool Finding::resembles(const Witness &witness) const {
+  return std::ranges::any_of(witnesses,
+                             [&](const Witness &old) { return are_alike(old, witness); });
+}
+
+std::size_t Finding::add(Witness witness) {
+  const bool leads =
+      witnesses.empty() || (!is_known() && intricacy(witness) < intricacy(witnesses.front()));
+  witnesses.insert(leads ? witnesses.begin() : witnesses.end(), std::move(witness));
+  return leads ? 0 : witnesses.size() - 1;
+}
+
+} // namespace assoc::kit

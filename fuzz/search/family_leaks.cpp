@@ -1,0 +1,36 @@
+#include "families.hpp"
+
+#include "pattern.hpp"
+
+namespace assoc::kit {
+
+TraceTexts leak_traces(Capabilities capabilities) {
+  // Objects that are made before the loop stay, and those made inside it go in each round.
+  constexpr std::string_view pattern = R"(new kept; new u; churn $N { new o; new v; (
+     set o k v retain-nonatomic
+    |set o k v copy; get o k
+    |set o k v assign; set o k nil
+    |set o k v retain; set o k u retain; remove o
+    |get o k; set o k nil; remove o
+    |set kept k+ v retain-nonatomic; set kept k+ nil
+    |set kept k v retain; set kept k2 v assign; remove kept
+    |set o k v retain-nonatomic; on dealloc v { set o k2 u retain }; release v; release o
+    |set o k v retain system; remove o
+    |create o k v retain; cas o k nil u retain; list o
+    |weak s v; load s; release v; weak s nil
+    |weak s v; weak s o; weak s nil
+    |weak s v; copy-weak t s; move-weak r t; destroy-weak r; destroy-weak s
+    |push; retain v; autorelease v; push; pop; pop
+    ) })";
+  constexpr std::string_view heavier = R"(new u; churn $N { new o; (
+     repeat 20 { set o k+ u retain-nonatomic }
+    |repeat 6 { weak s+ o }; release o; repeat 6 { weak s+ nil }
+    ) })";
+  const bool is_library = capabilities.has(Capability::library);
+  TraceTexts texts;
+  add_expanded(texts, replaced(std::string(pattern), "$N", is_library ? "4000" : "1500"));
+  add_expanded(texts, replaced(std::string(heavier), "$N", is_library ? "1500" : "500"));
+  return keep_possible(std::move(texts), capabilities);
+}
+
+} // namespace assoc::kit

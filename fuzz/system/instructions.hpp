@@ -1,0 +1,33 @@
+// Stopping a thread at a chosen instruction of code that we did not build. It works on x86-64
+// Linux, and uses SIGTRAP.
+#pragma once
+
+#include <cstdint>
+
+namespace assoc::kit {
+
+/// False on other systems, and under a debugger, an emulator or a sanitizer.
+bool can_stop_at_instructions();
+
+/// While it lasts, `visit` is called, from a signal handler, before each of this thread's
+/// instructions that may touch memory which another thread can see. It gives false to hear no more.
+class Stepping {
+public:
+  using Visit = bool (*)(std::uintptr_t instruction);
+  explicit Stepping(Visit visit);
+  Stepping(const Stepping &) = delete;
+  Stepping &operator=(const Stepping &) = delete;
+  ~Stepping();
+
+  /// For the kit's own code, when a port calls it.
+  static void pause();
+  static void resume();
+};
+
+/// Has `stop` called, from a signal handler, when this thread is about to run the instruction after
+/// having run it `passes` times. There is one breakpoint, and any other thread that meets it clears
+/// it. Where the code cannot be changed, nothing happens.
+void set_breakpoint(std::uintptr_t instruction, std::uint32_t passes, void (*stop)());
+void clear_breakpoint();
+
+} // namespace assoc::kit
