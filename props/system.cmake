@@ -1,4 +1,5 @@
 add_subdirectory(schedules)
+add_subdirectory(hosts)
 
 add_executable(assoc_deep_chain store/deep_chain.cpp)
 target_link_libraries(assoc_deep_chain PRIVATE assoc::assoc)

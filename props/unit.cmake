@@ -14,7 +14,8 @@ endfunction()
 assoc_google_test(laws SOURCES store/laws_test.cpp LIBRARIES assoc::assoc)
 assoc_google_test(store SOURCES store/table_test.cpp store/heap_test.cpp store/store_test.cpp store/faults_test.cpp
   LIBRARIES assoc::dense)
-assoc_google_test(thread SOURCES store/threads_test.cpp runtime/objects_test.cpp LIBRARIES assoc::runtime)
+assoc_google_test(thread SOURCES store/threads_test.cpp store/no_hang_test.cpp runtime/objects_test.cpp
+  LIBRARIES assoc::runtime)
 assoc_google_test(classes SOURCES runtime/classes_test.cpp LIBRARIES assoc::runtime assoc_model)
 assoc_google_test(checker
   SOURCES checker/trace_test.cpp checker/judge_test.cpp checker/history_test.cpp checker/search_test.cpp

@@ -6,7 +6,7 @@ add_executable(assoc_schedules scenarios.cpp)
 target_link_libraries(assoc_schedules PRIVATE assoc_simulator assoc::dense)
 
 add_test(NAME schedules COMMAND assoc_schedules)
-foreach(order read-acquire validate-fence lock-acquire write-fence unlock-release)
+foreach(order load-acquire store-release lock-acquire light-fence heavy-fence)
   add_test(NAME schedules_need_${order} COMMAND assoc_schedules ${order})
   set_tests_properties(schedules_need_${order} PROPERTIES PASS_REGULAR_EXPRESSION "caught by")
 endforeach()

@@ -1,5 +1,5 @@
-// The store's own code under a simulated weak memory model. With an argument, one of its five
-// memory orders is weakened to relaxed, and some scenario must then fail.
+// The store's own code under a simulated weak memory model. With an argument, one of its memory
+// orders is weakened to relaxed, and some scenario must then fail.
 #include "simulator.hpp"
 
 #include <assoc/store.hpp>
@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <cstring>
 #include <string_view>
+#include <tuple>
 
 namespace {
 
@@ -16,46 +17,39 @@ using simulator::check;
 
 std::string_view weakened;
 
-// NOLINTNEXTLINE(bugprone-sizeof-expression): a cell may hold a pointer.
-template <class T> constexpr std::size_t bytes_of = sizeof(T);
+// Relacy replaces operator new, and abandons a failed run, so the heap's memory is static.
+std::array<std::byte, 5 << 20> heap_memory;
 
-struct SimulatedPlatform {
+struct SimulatedPlatform : assoc::dense::NativePlatform {
   static constexpr unsigned shard_bits = 1;
   static constexpr unsigned arena_bits = 0;
-  using Hashes = assoc::dense::Hashes;
-  using Compare = assoc::dense::PortableCompare<SimulatedPlatform>;
+  static constexpr bool uses_vectors = false;
 
-  template <std::memory_order Order = std::memory_order_relaxed, class T>
-  static T load(const T &cell) {
-    const std::uint64_t bits = simulator::load(
-        &cell, bytes_of<T>, Order == std::memory_order_acquire && weakened != "read-acquire");
-    return (T)bits;
+  /// The heap's memory is reused for things of other sizes, so there the unit is a word.
+  template <class T> static simulator::Size size_of(const T &cell) {
+    constexpr std::size_t bytes =
+        sizeof(T); // NOLINT(bugprone-sizeof-expression): may be a pointer.
+    const std::uintptr_t offset =
+        reinterpret_cast<std::uintptr_t>(&cell) - reinterpret_cast<std::uintptr_t>(&heap_memory);
+    return {bytes, offset < heap_memory.size() ? 8 : bytes};
   }
-  template <std::memory_order Order = std::memory_order_relaxed, class T>
-  static void store(T &cell, std::type_identity_t<T> value) {
-    simulator::store(&cell, bytes_of<T>, (std::uint64_t)value,
-                     Order == std::memory_order_release && weakened != "unlock-release");
+  template <class T> static T load(const T &cell) {
+    return (T)simulator::load(&cell, size_of(cell), weakened != "load-acquire");
   }
-  template <std::memory_order Order>
+  template <class T> static void store(T &cell, std::type_identity_t<T> value) {
+    simulator::store(&cell, size_of(cell), (std::uint64_t)value, weakened != "store-release");
+  }
   static bool compare_exchange(std::uint64_t &cell, std::uint64_t expected, std::uint64_t desired) {
-    return simulator::compare_exchange(
-        cell, expected, desired, Order == std::memory_order_acquire && weakened != "lock-acquire");
+    return simulator::compare_exchange(cell, expected, desired, weakened != "lock-acquire");
   }
-  template <std::memory_order Order> static void fence() {
-    if (constexpr bool acquire = Order == std::memory_order_acquire;
-        weakened != (acquire ? "validate-fence" : "write-fence")) {
-      simulator::fence(acquire);
-    }
-  }
+  static void light_fence() { weakened != "light-fence" ? simulator::full_fence() : void(); }
+  static void heavy_fence() { weakened != "heavy-fence" ? simulator::full_fence() : void(); }
   static void back_off(unsigned /*attempt*/) { simulator::yield(); }
-  static std::uintptr_t thread_number() { return simulator::current_thread(); }
 
-  // Relacy replaces operator new, and abandons a failed run, so the memory is static.
-  static void *allocate(std::size_t /*bytes*/, std::size_t alignment) {
-    static std::array<std::byte, 5 << 20> memory;
-    return memory.data() + (-reinterpret_cast<std::uintptr_t>(memory.data()) % alignment);
+  static std::byte *map(std::size_t /*bytes*/, std::size_t alignment) {
+    return heap_memory.data() + (-reinterpret_cast<std::uintptr_t>(heap_memory.data()) % alignment);
   }
-  static void deallocate(void * /*memory*/) {}
+  static void unmap(std::byte * /*start*/, std::size_t /*bytes*/) {}
   static void use_large_pages(void * /*start*/, std::size_t /*bytes*/, bool /*wanted*/) {}
   static void discard(std::byte * /*start*/, std::size_t /*bytes*/) {}
 };
@@ -69,14 +63,16 @@ int &count_of(void *object) { return references[reinterpret_cast<std::uintptr_t>
 
 struct Host {
   static void retain(void *object) {
-    simulator::load(&mark_word, 8, false); // A point at which threads can switch.
+    simulator::load(&mark_word, {8, 8}, false); // A point at which threads can switch.
     check(count_of(object)++ > 0);
   }
   static void release(void *object) { check(count_of(object)-- > 0); }
   static void autorelease(void * /*object*/) {}
   static void *copy(void *object) { return object; }
-  static void mark(void * /*owner*/) { simulator::store(&mark_word, 8, 1, false); }
-  static bool is_marked(void * /*owner*/) { return simulator::load(&mark_word, 8, false) != 0; }
+  static void mark(void * /*owner*/) { simulator::store(&mark_word, {8, 8}, 1, false); }
+  static bool is_marked(void * /*owner*/) {
+    return simulator::load(&mark_word, {8, 8}, false) != 0;
+  }
 };
 
 using Store = assoc::Store<Host, SimulatedPlatform>;
@@ -121,16 +117,16 @@ template <void (*Write)()> void get_against(unsigned thread) {
 void add_key() { assign(owner, 50, 2); }
 void add_owner() { assign(value(0x1100), 0, 2); }
 
-void start_with_four_owners() {
+void start_with_five_owners() {
   start<1>();
-  for (std::uintptr_t neighbour = 1; neighbour < 4; ++neighbour) {
+  for (std::uintptr_t neighbour = 1; neighbour < 5; ++neighbour) {
     assign(value(0x1000 + (16 * neighbour)), 0, 2);
   }
 }
 
 void start_about_to_shrink() {
-  start<15>();
-  for (int number = 4; number < 15; ++number) {
+  start<37>();
+  for (int number = 4; number < 37; ++number) {
     assign(owner, number, 0);
   }
 }
@@ -179,6 +175,46 @@ void atomic_get_against_replace(unsigned thread) { // THREAD-2
   }
 }
 
+/// The get keeps its reference. Whichever thread ends up with the entry's must have released it.
+void finish_with_the_old_value_released() {
+  check(references[1] + references[2] == 3);
+  finish();
+}
+
+void owned_get_against_remove(unsigned thread) { // EXTRA-4
+  if (thread == 1) {
+    store->remove_all(owner);
+  } else if (void *got = store->get_retained(owner, key(0))) {
+    Host::release(got);
+  }
+}
+
+void get_against_a_change_to_atomic(unsigned thread) { // THREAD-2
+  if (thread == 1) {
+    store->set(owner, key(0), value(2), Policy::retain);
+  } else if (get(0) == value(2)) {
+    check(references[2] == 3);
+  }
+}
+
+template <Policy Given> void move_the_key() { store->set(owner, key(0), value(1), Given); }
+constexpr Policy system_assign = assoc::as_system(Policy::assign);
+
+void compare_and_set(unsigned thread) { // THREAD-6
+  store->compare_and_set(owner, key(0), nullptr, value(thread + 1), Policy::retain);
+}
+
+void visit_against_remove(unsigned thread) { // EXTRA-5
+  int count = 0;
+  if (thread == 0) {
+    store->visit(owner,
+                 [&](const void *, void *given, Policy) { check(given == value(1)), ++count; });
+    check(count == 0 || count == 2);
+  } else {
+    store->remove_all(owner);
+  }
+}
+
 void plain_get_against_atomic_get(unsigned thread) {
   thread == 0 ? check(get(1) == value(1)) : check(get(0) == value(2));
 }
@@ -203,18 +239,28 @@ void finish_with_one_entry() {
   finish();
 }
 
-constexpr std::array<simulator::Scenario, 13> scenarios{{
+constexpr std::array<simulator::Scenario, 19> scenarios{{
     {"get against set", start<1>, publish, finish},
     {"get against a second key", start<1>, get_against<add_key>, finish},
     {"get against a fifth key", start<4>, get_against<add_key>, finish},
-    {"get against growth of the keys", start<14>, get_against<add_key>, finish},
-    {"get against growth of the owners", start_with_four_owners, get_against<add_owner>, finish},
+    {"get against growth of the keys", start<13>, get_against<add_key>, finish},
+    {"get against growth of the owners", start_with_five_owners, get_against<add_owner>, finish},
     {"get against shrinking", start_about_to_shrink, get_against<[] { assign(owner, 3, 0); }>,
      finish},
     {"get against reuse of a table", start<5>, free_and_reuse, finish},
     {"get against reuse of a record", start<1>, reuse_the_record, finish},
     {"atomic get against replace", start_with_the_only_reference, atomic_get_against_replace,
+     finish_with_the_old_value_released},
+    {"owned get against remove", start_with_the_only_reference, owned_get_against_remove,
+     [] { check(references[1] == 0), finish(); }},
+    {"get against a change to atomic", start<1>, get_against_a_change_to_atomic, finish},
+    {"get against a move to the system entries", start<1>, get_against<move_the_key<system_assign>>,
      finish},
+    {"get against a move from the system entries",
+     [] { start<0>(), move_the_key<system_assign>(); }, get_against<move_the_key<Policy::assign>>,
+     finish},
+    {"two compare-and-sets", start<0>, compare_and_set, finish_with_one_entry},
+    {"visit against remove", start<2>, visit_against_remove, finish},
     {"get against atomic get",
      [] { start<2>(), store->set(owner, key(0), value(2), Policy::retain); },
      plain_get_against_atomic_get, finish},

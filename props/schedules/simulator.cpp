@@ -9,18 +9,18 @@
 namespace simulator {
 namespace {
 
-constexpr std::size_t most_words = 400;
+constexpr std::size_t most_words = 500;
 
 const Scenario *scenario = nullptr;
 bool racing = false;
 
-/// Each aligned word that the threads touch gets a simulated twin, which holds how it differs from
+/// Each aligned unit that the threads touch gets a simulated twin, which holds how it differs from
 /// its first contents. Real memory always has the latest write, for the reads that a lock covers.
 struct Memory : rl::test_suite<Memory, 2> {
   static Memory *current;
 
   rl::atomic<std::uint64_t> twins[most_words];
-  std::uint64_t *words[most_words];
+  char *words[most_words];
   std::uint64_t first_contents[most_words];
   std::size_t used;
   rl::var<int> plain[8];
@@ -39,10 +39,9 @@ struct Memory : rl::test_suite<Memory, 2> {
     }
   }
 
-  std::size_t twin_of(const void *address) {
+  std::size_t twin_of(const void *address, std::size_t unit) {
     step();
-    auto *word = reinterpret_cast<std::uint64_t *>(reinterpret_cast<std::uintptr_t>(address) &
-                                                   ~std::uintptr_t{7});
+    auto *word = reinterpret_cast<char *>(reinterpret_cast<std::uintptr_t>(address) & ~(unit - 1));
     for (std::size_t index = 0; index < used; ++index) {
       if (words[index] == word) {
         return index;
@@ -50,7 +49,8 @@ struct Memory : rl::test_suite<Memory, 2> {
     }
     RL_ASSERT(used < most_words);
     words[used] = word;
-    std::memcpy(&first_contents[used], word, sizeof(*word));
+    first_contents[used] = 0;
+    std::memcpy(&first_contents[used], word, unit);
     return used++;
   }
 
@@ -78,8 +78,8 @@ struct Memory : rl::test_suite<Memory, 2> {
 
 Memory *Memory::current = nullptr;
 
-std::size_t offset_in_word(const void *address) {
-  return reinterpret_cast<std::uintptr_t>(address) % 8;
+std::size_t offset_in_word(const void *address, Size size) {
+  return reinterpret_cast<std::uintptr_t>(address) % size.unit;
 }
 
 } // namespace
@@ -95,31 +95,32 @@ bool run(const Scenario &chosen, unsigned schedules) {
   return rl::simulate<Memory>(parameters);
 }
 
-std::uint64_t load(const void *address, std::size_t bytes, bool acquire) {
+std::uint64_t load(const void *address, Size size, bool acquire) {
   std::uint64_t word = 0;
   if (racing) {
     Memory &memory = *Memory::current;
-    const std::size_t index = memory.twin_of(address);
+    const std::size_t index = memory.twin_of(address, size.unit);
     word = memory.twins[index].load(acquire ? rl::mo_acquire : rl::mo_relaxed, RL_INFO) ^
            memory.first_contents[index];
-    address = reinterpret_cast<const char *>(&word) + offset_in_word(address);
+    address = reinterpret_cast<const char *>(&word) + offset_in_word(address, size);
   }
   std::uint64_t value = 0;
-  std::memcpy(&value, address, bytes);
+  std::memcpy(&value, address, size.bytes);
   return value;
 }
 
-void store(void *address, std::size_t bytes, std::uint64_t value, bool release) {
+void store(void *address, Size size, std::uint64_t value, bool release) {
   if (racing) {
     Memory &memory = *Memory::current;
-    const std::size_t index = memory.twin_of(address);
+    const std::size_t index = memory.twin_of(address, size.unit);
     std::uint64_t word = 0;
-    std::memcpy(&word, memory.words[index], sizeof(word));
-    std::memcpy(reinterpret_cast<char *>(&word) + offset_in_word(address), &value, bytes);
+    std::memcpy(&word, memory.words[index], size.unit);
+    std::memcpy(reinterpret_cast<char *>(&word) + offset_in_word(address, size), &value,
+                size.bytes);
     memory.twins[index].store(word ^ memory.first_contents[index],
                               release ? rl::mo_release : rl::mo_relaxed, RL_INFO);
   }
-  std::memcpy(address, &value, bytes);
+  std::memcpy(address, &value, size.bytes);
 }
 
 bool compare_exchange(std::uint64_t &cell, std::uint64_t expected, std::uint64_t desired,
@@ -127,7 +128,7 @@ bool compare_exchange(std::uint64_t &cell, std::uint64_t expected, std::uint64_t
   bool exchanged = cell == expected;
   if (racing) {
     Memory &memory = *Memory::current;
-    const std::size_t index = memory.twin_of(&cell);
+    const std::size_t index = memory.twin_of(&cell, sizeof(cell));
     std::uint64_t difference = expected ^ memory.first_contents[index];
     exchanged = memory.twins[index].compare_exchange_strong(
         difference, desired ^ memory.first_contents[index],
@@ -137,9 +138,9 @@ bool compare_exchange(std::uint64_t &cell, std::uint64_t expected, std::uint64_t
   return exchanged;
 }
 
-void fence(bool acquire) {
+void full_fence() {
   if (racing) {
-    rl::atomic_thread_fence(acquire ? rl::mo_acquire : rl::mo_release, RL_INFO);
+    rl::atomic_thread_fence(rl::mo_seq_cst, RL_INFO);
   }
 }
 

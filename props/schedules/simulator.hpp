@@ -17,12 +17,18 @@ struct Scenario {
 /// Whether every schedule tried was free of races, failed checks and livelock.
 bool run(const Scenario &chosen, unsigned schedules);
 
+/// An access of so many `bytes`. Those within one aligned `unit` count as one memory location.
+struct Size {
+  std::size_t bytes;
+  std::size_t unit;
+};
+
 // Each of these may switch threads, and a load may give any value that the memory model allows.
-std::uint64_t load(const void *address, std::size_t bytes, bool acquire);
-void store(void *address, std::size_t bytes, std::uint64_t value, bool release);
+std::uint64_t load(const void *address, Size size, bool acquire);
+void store(void *address, Size size, std::uint64_t value, bool release);
 bool compare_exchange(std::uint64_t &cell, std::uint64_t expected, std::uint64_t desired,
                       bool acquire);
-void fence(bool acquire);
+void full_fence();
 void yield();
 unsigned current_thread();
 

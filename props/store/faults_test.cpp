@@ -22,24 +22,25 @@ public:
     if (allocations_left-- <= 0) {
       return nullptr;
     }
-    auto *block = new std::byte[bytes];
+    auto *block = static_cast<std::byte *>(operator new(bytes, line));
     live_.insert(block);
     return block;
   }
-  void free(const std::byte *block, std::size_t /*bytes*/) {
+  void free(std::byte *block, std::size_t /*bytes*/) {
     live_.erase(block);
-    delete[] block;
+    operator delete(block, line);
   }
   template <class Visit> void for_each_lock(Visit /*visit*/) {}
   ~Heap() {
-    std::ranges::for_each(live_, [](const std::byte *block) { delete[] block; });
+    std::ranges::for_each(live_, [](std::byte *block) { operator delete(block, line); });
   }
   Heap() = default;
   Heap(const Heap &) = delete;
   Heap &operator=(const Heap &) = delete;
 
 private:
-  std::set<const std::byte *> live_;
+  static constexpr std::align_val_t line{64};
+  std::set<std::byte *> live_;
 };
 
 } // namespace assoc::dense
@@ -108,7 +109,7 @@ TEST(Faults, EachAllocationMayFail) {
 
 TEST(Faults, AnOwnerKeepsItsKeysIfItCannotGrow) { // FAULT-1
   for (std::uintptr_t neighbours = 0; neighbours < 40; ++neighbours) {
-    for (const std::uintptr_t keys : {1, 4, 14}) {
+    for (const std::uintptr_t keys : {1, 4, 13, 36}) {
       FailingHeap::allocations_left = 1000;
       Thing value;
       Store<CountingHost, dense::FailingPlatform> store;
@@ -125,8 +126,8 @@ TEST(Faults, AnOwnerKeepsItsKeysIfItCannotGrow) { // FAULT-1
 
 struct ScarcePlatform : dense::NativePlatform {
   static inline int chunks_left = 0;
-  static void *allocate(std::size_t bytes, std::size_t alignment) {
-    return chunks_left-- > 0 ? NativePlatform::allocate(bytes, alignment) : nullptr;
+  static std::byte *map(std::size_t bytes, std::size_t alignment) {
+    return chunks_left-- > 0 ? NativePlatform::map(bytes, alignment) : nullptr;
   }
 };
 
@@ -142,6 +143,21 @@ TEST(Faults, TheSystemMayHaveNoMemory) { // FAULT-1
     EXPECT_EQ(stored > 0, chunks > 0);
     EXPECT_EQ(value.references, 1 + stored);
   }
+}
+
+TEST(Faults, AVisitNeedsMemoryOnlyForManyEntries) {
+  ScarcePlatform::chunks_left = 100;
+  Thing value;
+  Store<CountingHost, ScarcePlatform> store;
+  for (std::uintptr_t index = 0; index < 129; ++index) {
+    store.set(owner(index % 2), address(index), &value, Policy::retain);
+  }
+  ScarcePlatform::chunks_left = 0;
+  int visited = 0;
+  const auto count = [&](const void *, void *, Policy) { ++visited; };
+  EXPECT_EQ(store.visit(owner(0), count), Status::out_of_memory);
+  EXPECT_EQ(store.visit(owner(1), count), Status::ok);
+  EXPECT_EQ(visited, 64);
 }
 
 [[noreturn]] void fail() { throw std::runtime_error("injected"); }
@@ -174,6 +190,15 @@ TEST_F(Exceptions, FromCopyLeaveTheOldValue) {
                                    [&] { return ++values[1].references, &values[1]; }),
                std::runtime_error);
   EXPECT_EQ(store.get(owner(0), nullptr), values.data());
+}
+
+TEST_F(Exceptions, FromRetainLeaveNoPin) {
+  store.set(owner(0), nullptr, values.data(), Policy::retain);
+  store.host().on_retain = fail;
+  EXPECT_THROW(store.get(owner(0), nullptr), std::runtime_error);
+  EXPECT_THROW(store.get_or_create(owner(0), address(1), Policy::copy,
+                                   [&] { return ++values[1].references, &values[1]; }),
+               std::runtime_error);
 }
 
 TEST_F(Exceptions, FromTheNoticeLeaveTheNewValue) {
@@ -215,7 +240,8 @@ TEST_F(Exceptions, FromAnyOfABatchStopNoOtherRelease) {
           throws ? fail() : void();
         };
       }
-      EXPECT_THROW(dies ? store.dealloc(owner(0)) : store.remove_all(owner(0)), std::runtime_error);
+      EXPECT_THROW(dies ? static_cast<void>(store.dealloc(owner(0))) : store.remove_all(owner(0)),
+                   std::runtime_error);
       for (const Thing &value : values) {
         ASSERT_EQ(value.references, 1);
       }

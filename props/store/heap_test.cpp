@@ -1,3 +1,5 @@
+#include "resident.hpp"
+
 #include <assoc/dense/heap.hpp>
 
 #include <gtest/gtest.h>
@@ -6,9 +8,6 @@
 #include <cstring>
 #include <map>
 #include <random>
-
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): ASan's own hook.
-extern "C" const char *__asan_default_options() { return "allocator_may_return_null=1"; }
 
 namespace assoc::dense {
 namespace {
@@ -32,6 +31,7 @@ TEST(Heap, BlocksNeverOverlapAndAllComeBack) {
     const std::size_t bytes =
         16 + (random() % (std::size_t{1} << (round % 100 == 0 ? 23 : 7 + (random() % 12))));
     std::byte *block = heap.allocate(bytes);
+    ASSERT_EQ(reinterpret_cast<Word>(block) % 64, 0U);
     const auto after = blocks.lower_bound(block);
     ASSERT_TRUE(after == blocks.end() || block + bytes <= after->first);
     ASSERT_TRUE(after == blocks.begin() ||
@@ -43,31 +43,61 @@ TEST(Heap, BlocksNeverOverlapAndAllComeBack) {
     free_one();
   }
   EXPECT_LT(heap.resident_bytes(), 400'000U);
+  heap.trim();
+  EXPECT_EQ(heap.resident_bytes(), 0U);
 }
 
-TEST(Platform, DiscardsOnlyWholePages) {
-  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-  auto *memory = static_cast<std::byte *>(NativePlatform::allocate(2 * page, page));
+const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+
+TEST(System, DiscardsWholePagesAndNoMore) { // MEMORY-1
+  std::byte *memory = System::map(3 * page, page);
+  std::memset(memory, 1, 3 * page);
+  System::discard(memory + 1, (2 * page) - 2);
+  EXPECT_EQ(std::count(memory, memory + (3 * page), std::byte{1}), 3 * page);
+  System::discard(memory + 1, (3 * page) - 2);
+  EXPECT_EQ(std::count(memory, memory + (3 * page), std::byte{1}), 2 * page);
+  EXPECT_EQ(std::count(memory + page, memory + (2 * page), std::byte{0}), page);
+  System::unmap(memory, 3 * page);
+}
+
+TEST(System, DiscardsLockedPagesIfItCanAndKeepsErrno) { // MEMORY-1
+  std::byte *memory = System::map(2 * page, page);
   std::memset(memory, 1, 2 * page);
-  NativePlatform::discard(memory + 1, (2 * page) - 2);
-  EXPECT_EQ(std::count(memory, memory + (2 * page), std::byte{1}), 2 * page);
-  NativePlatform::deallocate(memory);
+  mlock(memory, 2 * page);
+  const bool can = madvise(memory + page, page, 24) == 0; // MADV_DONTNEED_LOCKED
+  errno = EDOM;
+  System::discard(memory, page);
+  System::heavy_fence();
+  EXPECT_EQ(System::map(SIZE_MAX - (16 * page) + 1, page), nullptr);
+  EXPECT_EQ(errno, EDOM);
+  EXPECT_TRUE(!can || memory[0] == std::byte{0});
+  System::unmap(memory, 2 * page);
 }
 
-TEST(Platform, GivesNullWhenTheSystemRefuses) {
-  EXPECT_EQ(NativePlatform::allocate(SIZE_MAX - page_bytes, page_bytes), nullptr);
-}
-
-TEST(Heap, FreedMemoryStaysReadable) {
+TEST(Heap, FreedMemoryLeavesTheProcessButStaysReadable) { // MEMORY-1
   Heap<NativePlatform> heap;
   constexpr std::size_t bytes = 5 << 20;
   std::byte *block = heap.allocate(bytes);
   std::memset(block, 1, bytes);
+  EXPECT_GE(test::resident_bytes_in(block, bytes), bytes);
   heap.free(block, bytes);
   EXPECT_EQ(heap.resident_bytes(), 0U);
-  EXPECT_LE(block[bytes / 2], std::byte{1});
+  EXPECT_LT(test::resident_bytes_in(block, bytes), bytes / 20);
+  EXPECT_EQ(NativePlatform::load(reinterpret_cast<Word &>(block[bytes / 2])), 0U);
   EXPECT_EQ(heap.allocate(bytes), block);
 }
+
+#ifdef ASSOC_ADDRESS_SANITIZER
+TEST(Heap, FreedMemoryIsPoisoned) {
+  Heap<NativePlatform> heap;
+  for (const std::size_t bytes : {200, 20'000}) {
+    std::byte *block = heap.allocate(bytes);
+    EXPECT_EQ(__asan_region_is_poisoned(block, bytes), nullptr);
+    heap.free(block, bytes);
+    EXPECT_TRUE(__asan_address_is_poisoned(block + bytes - 1));
+  }
+}
+#endif
 
 } // namespace
 } // namespace assoc::dense

@@ -10,16 +10,17 @@
 #include <array>
 #include <map>
 #include <set>
+#include <tuple>
 
 namespace assoc::test {
 namespace {
 
 assoc_host counting_host() {
   assoc_host host{};
-  host.retain = [](void *, void *object) { CountingHost::retain(object); };
+  host.retain = [](void *, void *object) { CountingHost::add_reference(object); };
   host.release = [](void *, void *object) { CountingHost::release(object); };
   host.autorelease = [](void *, void *object) { CountingHost::autorelease(object); };
-  host.copy = [](void *, void *object) { return CountingHost::retain(object), object; };
+  host.copy = [](void *, void *object) { return CountingHost::add_reference(object), object; };
   return host;
 }
 
@@ -58,6 +59,31 @@ void assert_matches(const Entries &entries, World &world) {
       counts[found->second.value] += static_cast<int>(found->second.policy & 1);
     }
   }
+  // Visits and owned gets come before the counts are checked, which they must leave as they were.
+  using Visited = std::multiset<std::tuple<void *, const void *, void *, assoc_policy>>;
+  const auto note = [](void *visited, void *who, const void *key, void *value,
+                       assoc_policy policy) {
+    static_cast<Visited *>(visited)->emplace(who, key, value, policy);
+  };
+  Visited expected;
+  for (const auto &[place, held] : entries) { // EXTRA-4
+    Thing *value = &world.values[held.value];
+    expected.emplace(owner(place.first), address(place.second - 2), value, held.policy);
+    const bool holds = (held.policy & 1) != 0;
+    const bool gives_if_held =
+        assoc_get_retained(world.store.get(), owner(place.first), address(place.second - 2)) ==
+        (holds ? value : nullptr);
+    RC_ASSERT(gives_if_held);
+    value->references -= int{holds};
+  }
+  Visited by_owner; // EXTRA-5
+  for (int index = 0; index < owners; ++index) {
+    RC_ASSERT(assoc_visit(world.store.get(), owner(index), note, &by_owner) == ASSOC_OK);
+  }
+  Visited all;
+  RC_ASSERT(assoc_visit_all(world.store.get(), note, &all) == ASSOC_OK);
+  const bool visits_agree = by_owner == expected && all == expected;
+  RC_ASSERT(visits_agree);
   for (std::size_t index = 0; index < counts.size(); ++index) {
     RC_ASSERT(world.values[index].references.load() == counts[index]);
   }
@@ -98,7 +124,15 @@ template <bool Dies> struct Clear : rc::state::Command<Entries, World> {
     });
   }
   void run(const Entries &before, World &world) const override {
-    (Dies ? assoc_dealloc : assoc_remove_all)(world.store.get(), owner(who));
+    if constexpr (Dies) { // EXTRA-6
+      const bool holds_any = std::ranges::any_of(before, [&](const auto &entry) {
+        return entry.first.first == who && (entry.second.policy & 1) != 0;
+      });
+      RC_ASSERT(assoc_dealloc_and_report(world.store.get(), owner(who)) == int{holds_any});
+    } else {
+      assoc_remove_all(world.store.get(), owner(who));
+      assoc_trim(world.store.get());
+    }
     assert_matches(nextState(before), world);
   }
   void show(std::ostream &out) const override { out << (Dies ? "dealloc " : "remove ") << who; }
@@ -145,6 +179,25 @@ TEST(Store, RefusalsChangeNothing) {
   assoc_destroy(store);
 }
 
+TEST(Store, RefusesThePoliciesThatItsHostCannotServe) {
+  Thing value;
+  for (const bool pools : {false, true}) {
+    assoc_host host = counting_host();
+    pools ? static_cast<void>(host.copy = nullptr) : static_cast<void>(host.autorelease = nullptr);
+    assoc_store *store = assoc_create(&host);
+    const auto accepts = [&](assoc_policy policy, Thing *given) {
+      return assoc_set(store, owner(0), nullptr, given, policy) == ASSOC_OK;
+    };
+    EXPECT_TRUE(accepts(ASSOC_COPY, nullptr) && accepts(ASSOC_RETAIN_NONATOMIC, &value));
+    EXPECT_EQ(accepts(ASSOC_RETAIN, &value), pools);
+    EXPECT_EQ(accepts(ASSOC_COPY_NONATOMIC, &value), !pools);
+    EXPECT_FALSE(accepts(ASSOC_COPY, &value));
+    assoc_dealloc(store, owner(0));
+    EXPECT_EQ(value.references, 1);
+    assoc_destroy(store);
+  }
+}
+
 TEST(Store, MarksBeforeItStores) {
   Thing value;
   static assoc_store *store = nullptr;
@@ -161,7 +214,7 @@ TEST(Store, MarksBeforeItStores) {
 
 TEST(Store, RejectsAnIncompleteOrNewerHost) {
   assoc_host lacking = counting_host();
-  lacking.copy = nullptr;
+  lacking.release = nullptr;
   assoc_host newer = counting_host();
   newer.reserved[0] = [] {};
   for (const assoc_host *host : {&lacking, &newer, static_cast<assoc_host *>(nullptr)}) {

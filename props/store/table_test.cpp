@@ -10,7 +10,8 @@ namespace {
 /// other tables reserve.
 template <class Platform> void follow_a_map() {
   static Heap<Platform> heap;
-  TableOracle<Platform> oracle(heap);
+  MapOracle<Platform> oracle(heap);
+  SetOracle<Platform> ids;
   const auto id = [](int end) { return static_cast<Word>(*rc::gen::inRange(-8, end)); };
 
   for (int runs = *rc::gen::inRange(1, 80); runs > 0; --runs) {
@@ -19,10 +20,15 @@ template <class Platform> void follow_a_map() {
     Word owner = id(along_keys ? -4 : 100);
     Word key = id(along_keys ? 100 : -4);
     for (int left = *rc::gen::inRange(1, 60); left > 0; --left, ++(along_keys ? key : owner)) {
-      const bool agreed = oracle.apply(operation, owner, key);
+      const bool agreed = oracle.apply(operation, owner, key) &&
+                          (operation < 2 ? ids.insert(owner ^ key) : ids.erase(owner ^ key));
       RC_ASSERT(agreed);
     }
+    if (runs % 16 == 0) {
+      oracle.trim();
+    }
     RC_ASSERT(oracle.holds_the_same());
+    RC_ASSERT(ids.holds_the_same());
   }
 }
 
@@ -30,80 +36,58 @@ RC_GTEST_PROP(Tables, FollowAMap, ()) { follow_a_map<NativePlatform>(); }
 RC_GTEST_PROP(Tables, FollowAMapWithCollisions, ()) { follow_a_map<Colliding<NativePlatform>>(); }
 RC_GTEST_PROP(Tables, FollowAMapWithNoVectors, ()) { follow_a_map<Colliding<PortablePlatform>>(); }
 
-constexpr Entry some_entry{1, Kind::assigned};
-
-TEST(KeyTable, CountsATombstoneAsLoadUntilItIsReused) {
-  Heap<Colliding<NativePlatform>> heap;
-  const auto table = KeyTable<Colliding<NativePlatform>>::make(20, heap);
-  for (Word key = 0; key < 20; ++key) {
-    table.add(4 * key, some_entry);
+TEST(Table, CountsATombstoneAsLoadUntilItIsReused) {
+  SetOracle<Colliding<NativePlatform>> ids(4);
+  for (Word id = 0; id < 20; ++id) {
+    ids.insert(4 * id);
   }
-  const std::size_t spare = table.spare_lanes();
-  table.erase(table.find(0, locked));
-  EXPECT_EQ(table.spare_lanes(), spare);
-  EXPECT_TRUE(table.find(4 * 19, locked));
-  table.add(400, some_entry);
-  EXPECT_EQ(table.spare_lanes(), spare);
-}
-
-TEST(OwnerTable, CountsATombstoneAsLoadUntilItIsReused) {
-  Heap<Colliding<NativePlatform>> heap;
-  OwnerTable<Colliding<NativePlatform>> table;
-  const auto add = [&](Word owner) {
-    ASSERT_TRUE((table.spare_lanes() != 0 && table.has_room_for(Kind::held)) ||
-                table.rebuild(heap));
-    table.add(owner, Kind::held);
-  };
-  for (Word owner = 0; owner < 13; ++owner) {
-    add(4 * owner);
-  }
-  const std::size_t spare = table.spare_lanes();
-  table.erase(table.find(0, locked), heap);
-  EXPECT_EQ(table.spare_lanes(), spare);
-  EXPECT_TRUE(table.find(4 * 12, locked));
-  add(400);
-  EXPECT_EQ(table.spare_lanes(), spare);
-}
-
-TEST(KeyTable, RefusesASizeThatItsCountsCannotHold) {
-  Heap<NativePlatform> heap;
-  EXPECT_FALSE(KeyTable<NativePlatform>::make((1U << 30) + 1, heap));
+  const std::size_t spare = ids.load.spare;
+  EXPECT_TRUE(ids.erase(0) && ids.holds_the_same());
+  EXPECT_EQ(ids.load.spare, spare);
+  EXPECT_TRUE(ids.insert(400) && ids.holds_the_same());
+  EXPECT_EQ(ids.load.spare, spare);
+  EXPECT_TRUE(ids.erase(4 * 19));
+  EXPECT_EQ(ids.load.spare, spare + 1);
 }
 
 /// Says yes only so many times, as if a writer had then come.
 struct InterruptedReader {
   int answers_left;
-  bool operator()() { return answers_left-- > 0; }
-  bool probes_on() { return (*this)(); }
+  bool is_valid() { return answers_left-- > 0; }
+  bool may_go_on() { return is_valid(); }
 };
 
-TEST(Tables, StopAtOnceWhenTheReaderSaysNo) { // THREAD-4
+TEST(Tables, StopWhenTheReaderSaysNo) { // THREAD-4
   Heap<Colliding<NativePlatform>> heap;
-  OwnerMap<Colliding<NativePlatform>> map;
+  MapOracle<Colliding<NativePlatform>> oracle(heap);
   constexpr Word last = 4 * 19;
   for (Word id = 0; id <= last; id += 4) {
-    map.add_owner(id, 1, some_entry, heap);
+    oracle.put(id, 0, 1);
   }
   for (Word id = 0; id <= last; id += 4) {
-    map.add_key(map.record_of(last, locked), id, some_entry, heap);
+    oracle.put(last, id, 1);
   }
   int answers = 0;
-  for (;; ++answers) {
+  for (Entry entry;; ++answers) {
     InterruptedReader reader{answers};
-    if (map.find(last, last, reader).entry.exists()) {
+    if (oracle.map.read(last, last, reader, entry)) {
       EXPECT_EQ(reader.answers_left, 0);
       break;
     }
-    EXPECT_EQ(reader.answers_left, -1);
+    EXPECT_GE(reader.answers_left, -2);
   }
   EXPECT_GT(answers, 30);
+  InterruptedReader reader{3};
+  int visited = 0;
+  oracle.map.owners.for_each(reader, [&](auto) { ++visited; });
+  EXPECT_EQ(visited, 3);
 }
 
 TEST(Tables, StaySmallUnderChurn) { // MEMORY-1
   const auto scattered = [](Word index) { return index * index * 0x2545F491; };
   for (const bool of_keys : {false, true}) {
     Heap<NativePlatform> heap;
-    TableOracle<NativePlatform> oracle(heap);
+    MapOracle<NativePlatform> oracle(heap);
     for (Word index = 0; index < 100'000; ++index) {
       const Word fresh = scattered(index);
       const Word old = scattered(index - 100);
@@ -114,70 +98,84 @@ TEST(Tables, StaySmallUnderChurn) { // MEMORY-1
   }
 }
 
-/// Counts the groups that are looked at.
-struct CountingPlatform : PortablePlatform {
-  struct Compare : PortablePlatform::Compare {
-    static inline std::size_t looks = 0;
-    static unsigned bytes(const SixteenBytes &row, std::uint32_t repeated_byte) {
-      ++looks;
-      return PortablePlatform::Compare::bytes(row, repeated_byte);
-    }
+/// Counts how often a search has to try again.
+struct CountingReader : LockedReader {
+  std::size_t retries = 0;
+  bool may_go_on() { return ++retries, true; }
+};
+
+/// Every id has the same home, as ids that come in another table's order do while a table is small.
+struct OneHome : NativePlatform {
+  struct Hashes : NativePlatform::Hashes {
+    static Hash of_key(Word key) { return {0, NativePlatform::Hashes::of_key(key).byte}; }
   };
 };
 
-TEST(KeyTable, TakesKeysInAnotherTablesOrderInLinearTime) { // KEY-2
-  using Map = OwnerMap<CountingPlatform>;
-  Heap<CountingPlatform> heap;
-  constexpr Word size = 20'000;
-  Map source;
-  Map copy;
-  const auto add = [&](Map &map, Word key) {
-    const auto record = map.record_of(0, locked);
-    record ? map.add_key(record, key, some_entry, heap) : map.add_owner(0, key, some_entry, heap);
-  };
+TEST(Tables, BuildNoPileOfIdsThatShareAHome) { // KEY-2
+  Heap<OneHome> heap;
+  MapOracle<OneHome> oracle(heap);
+  constexpr Word size = 3000;
+  CountingReader reader;
   for (Word key = 0; key < size; ++key) {
-    add(source, 16 * key);
+    oracle.put(0, 16 * key, 1);
+    Entry entry;
+    ASSERT_TRUE(oracle.map.read(0, 16 * key, reader, entry));
   }
-  CountingPlatform::Compare::looks = 0;
-  Map::for_each_entry(source.record_of(0, locked), [&](Word key, Entry) { add(copy, key); });
-  EXPECT_LT(CountingPlatform::Compare::looks, 12 * size);
+  EXPECT_LT(reader.retries, 3 * size);
 }
 
 TEST(Tables, TakeIdsAtAnyStrideInFewProbes) { // KEY-2
-  Heap<CountingPlatform> heap;
+  Heap<NativePlatform> heap;
   constexpr Word size = 250;
   for (unsigned shift = 0; shift <= (8 * sizeof(Word)) - 8; ++shift) {
-    OwnerMap<CountingPlatform> map;
+    MapOracle<NativePlatform> oracle(heap);
     for (Word id = 0; id < size; ++id) {
-      map.add_owner(id << shift, ~Word{0}, some_entry, heap);
-      map.add_key(map.record_of(0, locked), id << shift, some_entry, heap);
+      oracle.put(id << shift, ~Word{0}, 1);
+      oracle.put(0, id << shift, 1);
     }
-    CountingPlatform::Compare::looks = 0;
+    CountingReader reader;
     for (Word id = 0; id < size; ++id) {
-      ASSERT_TRUE(map.record_of(id << shift, locked));
-      ASSERT_TRUE(map.find(0, id << shift, locked).entry.exists());
+      Entry entry;
+      ASSERT_TRUE(oracle.map.owners.find(id << shift, reader));
+      ASSERT_TRUE(oracle.map.read(0, id << shift, reader, entry));
     }
-    EXPECT_LT(CountingPlatform::Compare::looks, 8 * size) << shift;
+    EXPECT_LT(reader.retries, 5 * size) << shift;
   }
 }
 
-TEST(TagRow, GivesNoLanePastItsWidthWhateverItHolds) { // THREAD-4
-  SixteenBytes stale{};
-  stale.fill(0x55);
-  EXPECT_EQ((std::bit_cast<TagRow<NativePlatform, 12>>(stale).candidates(0x55)), 0xfffU);
-}
-
-RC_GTEST_PROP(Compare, EachWayGivesTheBytesThatMatch, ()) {
-  const auto some_byte = rc::gen::element<std::uint8_t>(0, 1, 2, 3, 0x7f, 0x80, 0x81, 0xff);
-  SixteenBytes row{};
-  std::ranges::generate(row, [&] { return *some_byte; });
+/// Whatever a stale row holds, no lane past its width is given. THREAD-4
+template <class Platform, std::size_t Width> void match_each_byte() {
+  const auto some_byte = rc::gen::element<std::uint8_t>(1, 2, 3, 0x7f, 0x80, 0x81, 0xff);
   const std::uint8_t wanted = *some_byte;
-  unsigned expected = 0;
-  for (std::size_t index = 0; index < row.size(); ++index) {
-    expected |= row[index] == wanted ? 1U << index : 0;
+  TagRow<Platform, Width> row{};
+  unsigned matching = 0;
+  unsigned used = 0;
+  for (unsigned lane = 0; lane < sizeof(row); ++lane) {
+    const std::uint8_t byte = *some_byte;
+    row.use(lane, byte);
+    if (*rc::gen::inRange(0, 4) == 0) {
+      row.free(lane);
+    } else if (lane < Width) {
+      used |= 1U << lane;
+      matching |= byte == wanted ? 1U << lane : 0;
+    }
   }
-  RC_ASSERT(NativePlatform::Compare::bytes(row, repeated(wanted)) == expected);
-  RC_ASSERT(PortablePlatform::Compare::bytes(row, repeated(wanted)) == expected);
+  RC_ASSERT(row.candidates(wanted) == matching);
+  RC_ASSERT(row.used_lanes() == used);
+}
+
+RC_GTEST_PROP(TagRow, GivesTheLanesThatMatch, ()) {
+  match_each_byte<NativePlatform, 4>();
+  match_each_byte<NativePlatform, 13>();
+  match_each_byte<PortablePlatform, 4>();
+  match_each_byte<PortablePlatform, 13>();
+}
+
+TEST(TagRow, KeepsTheTagOfAFreeLaneForItself) { // KEY-3
+  TagRow<NativePlatform, 12> row{};
+  EXPECT_EQ(row.candidates(0), 0U);
+  row.use(3, 0);
+  EXPECT_EQ(row.used_lanes(), 1U << 3);
 }
 
 } // namespace

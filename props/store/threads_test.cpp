@@ -92,38 +92,25 @@ TEST(Threads, SixteenOnOneLockAllFinishAndExit) { // THREAD-9
 }
 
 TEST(Threads, AWaiterSleepsWhileTheHolderIsStalled) { // THREAD-9
-  struct StallingHost : CountingHost {
-    std::atomic<int> *stage;
-    void retain(void *object) const {
-      CountingHost::retain(object);
-      if (int armed = 1; stage->compare_exchange_strong(armed, 2)) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(100));
-      }
-    }
-  };
+  static std::atomic<unsigned> attempts;
+
   struct Platform : dense::NativePlatform {
-    static std::atomic<unsigned> &attempts() {
-      static std::atomic<unsigned> count;
-      return count;
-    }
     static void back_off(unsigned attempt) {
-      ++attempts();
+      ++attempts;
       NativePlatform::back_off(attempt);
     }
   };
-  Thing value;
-  std::atomic<int> stage = 0;
-  Store<StallingHost, Platform> store({{}, &stage});
-  store.set(owner(0), nullptr, &value, Policy::retain);
-  stage = 1;
   const auto start = std::chrono::steady_clock::now();
-  const std::jthread holder([&] { store.get(owner(0), nullptr); });
-  while (stage != 2) {
+  dense::SeqLock<Platform> lock;
+  lock.lock();
+  std::jthread waiter([&] { const dense::SeqLock<Platform>::Guard guard(lock); });
+  while (attempts < 100) {
     std::this_thread::yield();
   }
-  EXPECT_EQ(store.get(owner(0), nullptr), &value);
+  lock.unlock();
+  waiter.join();
   // However long that took, all but the first few attempts slept for 50 microseconds.
-  EXPECT_LE(Platform::attempts(),
+  EXPECT_LE(attempts,
             17 + ((std::chrono::steady_clock::now() - start) / std::chrono::microseconds(50)));
 }
 

@@ -20,8 +20,15 @@ inline Thing &thing_at(void *object) { return *static_cast<Thing *>(object); }
 struct CountingHost {
   std::function<void()> on_copy;
   std::function<void()> on_notice;
+  std::function<void()> on_retain; // Runs before the count changes.
 
-  static void retain(void *object) {
+  void retain(void *object) const {
+    if (on_retain) {
+      on_retain();
+    }
+    add_reference(object);
+  }
+  static void add_reference(void *object) {
     thing_at(object).references.fetch_add(1, std::memory_order_relaxed);
   }
   static void release(void *object) {
@@ -37,7 +44,7 @@ struct CountingHost {
     if (on_copy) {
       on_copy();
     }
-    retain(object);
+    add_reference(object);
     return object;
   }
   void notice(void * /*owner*/) const {

@@ -6,14 +6,30 @@ namespace assoc {
 
 /// The object system that a Store serves. No function is ever given null.
 ///
-/// `copy` returns a reference that the caller owns, or null. `retain` may run under a lock, so it
-/// must not call the store or throw. Everything else runs with no lock held, and may do either.
+/// Each function runs with no lock held, so it may take locks of its own, call the store, or throw.
 template <class H>
 concept Host = requires(H &host, void *object) {
   host.retain(object);
   host.release(object);
-  host.autorelease(object);
+};
+
+/// Optional: autorelease pools. Without them the atomic policies are refused, and threads use
+/// get_retained.
+template <class H>
+concept PoolingHost = requires(H &host, void *object) { host.autorelease(object); };
+
+/// Optional: `copy` gives a reference that the caller owns, or null. Without it the copy policies
+/// are refused.
+template <class H>
+concept CopyingHost = requires(H &host, void *object) {
   { host.copy(object) } -> std::convertible_to<void *>;
+};
+
+/// Optional: for a host that learns only at run time whether those two work.
+template <class H>
+concept PartialHost = requires(H &host) {
+  { host.can_autorelease() } -> std::convertible_to<bool>;
+  { host.can_copy() } -> std::convertible_to<bool>;
 };
 
 /// Optional: a has-associations flag on each owner, which spares unmarked owners a lookup.

@@ -2,14 +2,12 @@
 
 #include <assoc/dense/engine.hpp>
 #include <assoc/dense/platform.hpp>
-#include <assoc/dense/policy_bits.hpp>
 #include <assoc/dense/run_to_end.hpp>
 #include <assoc/host.hpp>
 #include <assoc/key.hpp>
 #include <assoc/policy.hpp>
 
 #include <cstddef>
-
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -21,7 +19,8 @@ namespace assoc {
 /// Threads:   every call but the destructor is thread-safe.
 /// Ownership: arguments are borrowed, and the caller keeps them alive during the call. A value that
 ///            a call gives is borrowed too: from the entry or, under an atomic policy, from the
-///            host's autorelease pool. The destructor releases every value that is still held.
+///            host's autorelease pool. Only get_retained gives a reference of its own. The
+///            destructor releases every value that is still held.
 /// Errors:    a refusal is a Status. An exception from the host passes through with no lock held,
 ///            except in the destructor, which discards it.
 /// Keys:      only the address counts, and any address will do.
@@ -49,7 +48,13 @@ public:
 
   /// Null if the key has no value.
   [[gnu::always_inline]] void *get(const void *owner, const void *key) {
-    return engine_.get(dense::disguise(owner), dense::disguise(key));
+    return engine_.template get<false>(dense::disguise(owner), dense::disguise(key));
+  }
+
+  /// A new reference to the value, which the caller releases. It is safe against racing sets under
+  /// every policy that holds a reference. Null if the key has no value, or only an assigned one.
+  [[nodiscard, gnu::always_inline]] void *get_retained(const void *owner, const void *key) {
+    return engine_.template get<true>(dense::disguise(owner), dense::disguise(key));
   }
 
   /// Erases all of an owner's entries but the system ones.
@@ -60,10 +65,9 @@ public:
   }
 
   /// The host calls this as an owner dies: after its destructors, and before its memory is freed.
-  [[gnu::always_inline]] void dealloc(void *owner) {
-    if (may_have_entries(owner)) {
-      engine_.dealloc(dense::disguise(owner));
-    }
+  /// Gives whether any value was released, and so whether any of the host's code may have run.
+  [[gnu::always_inline]] bool dealloc(void *owner) {
+    return may_have_entries(owner) && engine_.dealloc(dense::disguise(owner));
   }
 
   /// Sets only if the key's value is `expected`, which is null for none; else Status::mismatch.
@@ -73,9 +77,8 @@ public:
       return status;
     }
     const auto entry = value == nullptr ? Entry{} : acquire(owner, value, policy);
-    return engine_.change_if(dense::disguise(owner), dense::disguise(key), entry,
-                             dense::is_system(policy),
-                             [&](Entry current) { return current.object() == expected; });
+    return engine_.compare_and_set(dense::disguise(owner), dense::disguise(key), word(expected),
+                                   value == nullptr ? nullptr : &entry, dense::is_system(policy));
   }
 
   /// Gets the key's value, first setting it from make() if it has none. Racing callers may each
@@ -86,28 +89,58 @@ public:
     if (const Status status = refusal(owner, true, policy); status != Status::ok) {
       return {status, nullptr};
     }
-    if (dense::kind_of(policy) == Kind::assigned) {
+    if ((dense::mode_of(policy) & dense::holds_bit) == 0) {
       return {Status::unknown_policy, nullptr};
     }
     if (void *value = get(owner, key)) {
       return {Status::ok, value};
     }
     void *made = make();
-    return made == nullptr ? Result<>{Status::ok, nullptr}
-                           : adopt_if_first(owner, key, made, policy);
+    Result<> result{Status::ok, nullptr};
+    const auto compete = [&] {
+      result.status = engine_.put_if_absent(dense::disguise(owner), dense::disguise(key),
+                                            acquire(owner, made, policy), dense::is_system(policy),
+                                            result.value);
+    };
+    if (made != nullptr) {
+      dense::run_each(compete, [&] { host().release(made); });
+    }
+    return result;
   }
 
   /// Writes the keys that have a value at one instant, system entries aside, in no fixed order.
   /// Gives their number, which may be more than `out` has room for.
   std::size_t keys(const void *owner, std::span<const void *> out) {
     std::size_t count = 0;
-    engine_.for_each_entry(dense::disguise(owner), [&](dense::Word key, Entry entry) {
-      if (entry.value != 0 && count++ < out.size()) {
-        out[count - 1] = dense::undisguise(key);
+    engine_.for_each_cell(dense::disguise(owner), [&](auto cell) {
+      if (cell.read().value != 0 && count++ < out.size()) {
+        out[count - 1] = dense::undisguise(cell.key());
       }
     });
     return count;
   }
+
+  /// Calls visit(key, value, policy) for each of the owner's entries that has a value, system ones
+  /// included, in no fixed order. It makes no host call, and the values are lent. `visit` runs on a
+  /// copy with no lock held, so it may use the store. The copy needs memory only past 64 entries.
+  template <class Visit> Status visit(const void *owner, Visit visit) {
+    return engine_.visit_owner(dense::disguise(owner), [&](const auto &item) {
+      visit(static_cast<const void *>(dense::undisguise(item.key)), item.value, item.policy);
+    });
+  }
+
+  /// The same for the whole store, with visit(owner, key, value, policy). A collector may call it
+  /// while other threads are stopped inside the store. If they run, each owner is seen at one
+  /// instant.
+  template <class Visit> Status visit_all(Visit visit) {
+    return engine_.visit_all([&](const auto &item) {
+      visit(dense::undisguise(item.owner), static_cast<const void *>(dense::undisguise(item.key)),
+            item.value, item.policy);
+    });
+  }
+
+  /// Gives back the memory that is kept for a store that is filled and drained again and again.
+  void trim() { engine_.trim(); }
 
   // The same with a typed Key, which brings its own policy.
   template <class T> Status set(void *owner, const Key<T> &key, std::type_identity_t<T> *value) {
@@ -115,6 +148,9 @@ public:
   }
   template <class T> T *get(const void *owner, const Key<T> &key) {
     return static_cast<T *>(get(owner, &key));
+  }
+  template <class T> [[nodiscard]] T *get_retained(const void *owner, const Key<T> &key) {
+    return static_cast<T *>(get_retained(owner, &key));
   }
   template <class T>
   Status compare_and_set(void *owner, const Key<T> &key, const std::type_identity_t<T> *expected,
@@ -136,7 +172,6 @@ public:
 private:
   using Engine = dense::Engine<H, Platform>;
   using Entry = dense::Entry;
-  using Kind = dense::Kind;
 
   static dense::Word word(const void *pointer) { return reinterpret_cast<dense::Word>(pointer); }
 
@@ -159,8 +194,7 @@ private:
     }
     const Entry entry = acquire(owner, value, policy);
     if (dense::is_system(policy)) [[unlikely]] {
-      return engine_.change_if(dense::disguise(owner), dense::disguise(key), entry, true,
-                               Engine::always);
+      return engine_.put_system(dense::disguise(owner), dense::disguise(key), entry);
     }
     return engine_.put(dense::disguise(owner), dense::disguise(key), entry);
   }
@@ -169,7 +203,8 @@ private:
     if (owner == nullptr) [[unlikely]] {
       return has_value ? Status::nil_owner : Status::ok;
     }
-    if (!dense::is_known(policy)) [[unlikely]] {
+    if (!dense::is_known(policy) || (has_value && !host_supports(dense::mode_of(policy))))
+        [[unlikely]] {
       return Status::unknown_policy;
     }
     if constexpr (ForbiddingHost<H>) {
@@ -185,15 +220,27 @@ private:
     if constexpr (MarkingHost<H>) {
       host().mark(owner);
     }
-    const Kind kind = dense::kind_of(policy);
-    if (dense::copies(policy)) {
-      void *copy = host().copy(value);
-      return {word(copy), copy != nullptr ? kind : Kind::assigned};
+    const dense::Mode mode = dense::mode_of(policy);
+    if constexpr (CopyingHost<H>) {
+      if ((mode & dense::copies_bit) != 0) {
+        return {word(host().copy(value)), mode};
+      }
     }
-    if (kind != Kind::assigned) {
+    if ((mode & dense::holds_bit) != 0) {
       host().retain(value);
     }
-    return {word(value), kind};
+    return {word(value), mode};
+  }
+
+  [[gnu::always_inline]] bool host_supports(dense::Mode mode) {
+    bool pools = PoolingHost<H>;
+    bool copies = CopyingHost<H>;
+    if constexpr (PartialHost<H>) {
+      pools = host().can_autorelease();
+      copies = host().can_copy();
+    }
+    return (pools || (mode & dense::atomic_bit) == 0) &&
+           (copies || (mode & dense::copies_bit) == 0);
   }
 
   bool may_have_entries([[maybe_unused]] void *owner) {
@@ -201,30 +248,6 @@ private:
       return owner != nullptr && host().is_marked(owner);
     }
     return true;
-  }
-
-  Result<> adopt_if_first(void *owner, const void *key, void *made, Policy policy) {
-    Entry winner;
-    Status status = Status::ok;
-    const auto compete = [&] {
-      const Entry own = acquire(owner, made, policy);
-      status = engine_.change_if(dense::disguise(owner), dense::disguise(key), own,
-                                 dense::is_system(policy), [&](Entry current) {
-                                   winner = current.value != 0 ? current : own;
-                                   if (winner.kind == Kind::atomic) {
-                                     host().retain(winner.object());
-                                   }
-                                   return current.value == 0;
-                                 });
-    };
-    const auto lend = [&] {
-      if (winner.kind == Kind::atomic) {
-        host().autorelease(winner.object());
-      }
-    };
-    dense::run_each(compete, lend, [&] { host().release(made); });
-    return status == Status::out_of_memory ? Result<>{status, nullptr}
-                                           : Result<>{Status::ok, winner.object()};
   }
 
   Engine engine_;

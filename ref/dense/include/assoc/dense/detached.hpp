@@ -1,65 +1,79 @@
 #pragma once
 
-#include <assoc/dense/heap.hpp>
-#include <assoc/dense/key_list.hpp>
-#include <assoc/dense/key_table.hpp>
-#include <assoc/dense/platform.hpp>
+#include <assoc/dense/owner_map.hpp>
 
 #include <array>
+#include <cassert>
 #include <cstddef>
+#include <cstdint>
 
 namespace assoc::dense {
 
-/// The references that one owner's entries held. The holder takes them one by one, with no lock.
-/// It is small because two live on the stack for each owner in a dying chain.
-template <class Platform> class Detached {
+/// The references that erased records held, which their holder takes one by one with no lock. It is
+/// a stack of items, each a value or a whole external table. It needs no memory from the heap.
+template <class Platform, std::size_t Capacity> class Detached {
+  using Map = OwnerMap<Platform>;
+  using Record = typename Map::Record;
+
 public:
-  /// For up to a list's worth.
-  [[gnu::always_inline]] void keep(Entry entry) {
-    if (entry.holds_reference()) {
-      for (std::size_t index = words_.size() - 1; index > 0; --index) {
-        words_[index] = opaque(words_[index - 1]);
-      }
-      words_[0] = entry.value;
+  /// How many items the record, which may be none, would add.
+  static std::size_t items_in(Record record) {
+    if (!record || record.is(Shape::external)) {
+      return record ? 1 : 0;
     }
+    std::size_t count = 0;
+    record.for_each(locked, [&](auto cell) { count += cell.read().mode & holds_bit; });
+    return count;
   }
 
-  /// In place of single entries.
-  void keep(KeyTable<Platform> table) { words_ = {0, table.address(), table.group_count(), 0}; }
+  /// Erases the record, and keeps its references. REQUIRES: the lock, and room for the items.
+  [[gnu::always_inline]] void detach(Map &map, Record record, typename Map::Writer &writer) {
+    assert(count_ + items_in(record) <= Capacity);
+    std::size_t count = count_;
+    if (record.is(Shape::external)) {
+      tables_ |= 1U << count;
+      items_[count++] = record.handle();
+    }
+    map.owners.erase(record, writer, [&](Entry entry) __attribute__((always_inline)) {
+      if (entry.holds_reference()) {
+        items_[count++] = entry.value;
+      }
+    });
+    count_ = count;
+  }
 
-  /// Null when none is left, and any table is then freed.
+  /// Null when none is left.
   [[gnu::always_inline]] void *take(Heap<Platform> &heap) {
-    const Word value = words_[0];
-    if (value == 0) {
-      return words_[1] == 0 ? nullptr : take_from_table(heap);
+    if (tables_ != 0) [[unlikely]] {
+      return take_with_tables(heap);
     }
-    // One word at a time: a vector load just after these stores would stall.
-    for (std::size_t index = 1; index < words_.size(); ++index) {
-      words_[index - 1] = opaque(words_[index]);
-    }
-    words_.back() = 0;
-    return reinterpret_cast<void *>(value);
+    return take_value();
   }
 
 private:
-  [[gnu::noinline]] void *take_from_table(Heap<Platform> &heap) {
-    const KeyTable<Platform> table(words_[1], words_[2]);
-    Word index = words_[3];
-    while (const auto place = table.next_from(index)) {
-      const Entry entry = place.cell().read();
-      place.cell().forget();
-      if (entry.holds_reference()) {
-        words_[3] = index;
-        return entry.object();
+  void *take_value() { return count_ == 0 ? nullptr : reinterpret_cast<void *>(items_[--count_]); }
+
+  [[gnu::noinline]] void *take_with_tables(Heap<Platform> &heap) {
+    while (count_ != 0 && tables_ >> (count_ - 1) != 0) {
+      const typename Map::External table(items_[count_ - 1]);
+      while (const typename Map::LargeKeys::Cell cell{table.any_from(cursor_)}) {
+        const Entry entry = cell.read();
+        typename Map::LargeKeys(table, nullptr).erase(cell);
+        if (entry.holds_reference()) {
+          return entry.object();
+        }
       }
+      Map::free_external(table, heap);
+      tables_ ^= 1U << --count_;
+      cursor_ = 0;
     }
-    table.destroy(heap);
-    words_ = {};
-    return nullptr;
+    return take_value();
   }
 
-  /// Values and then zeros; or else zero, a table's address and group count, and the next index.
-  std::array<Word, KeyList<Platform>::width> words_{};
+  std::array<Word, Capacity> items_;
+  std::uint32_t cursor_ = 0; // The group that the top table has been emptied up to.
+  std::uint16_t tables_ = 0; // A bit for each item that is a table. None lies above item 13.
+  std::uint8_t count_ = 0;
 };
 
 } // namespace assoc::dense

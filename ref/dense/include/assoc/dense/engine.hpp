@@ -1,39 +1,30 @@
-// The store's operations, on words. Each common one has a hasty path, which looks with no lock and
-// then locks only if nothing has changed since. Whatever that does not settle goes to a general
-// one. The parts are separate functions that end in tail calls, so that each needs few registers.
+// The store's operations, on words. Get, put, erase and dealloc each have two paths. The fast one
+// looks with no lock and, to write, locks only if nothing has changed since. Whatever that does not
+// settle goes to the slow one. seq_lock.hpp has the protocol.
 #pragma once
 
 #include <assoc/dense/detached.hpp>
 #include <assoc/dense/entry.hpp>
 #include <assoc/dense/fork_guard.hpp>
-#include <assoc/dense/hash.hpp>
-#include <assoc/dense/owner_map.hpp>
-#include <assoc/dense/platform.hpp>
-#include <assoc/dense/reader.hpp>
 #include <assoc/dense/run_to_end.hpp>
 #include <assoc/dense/shard.hpp>
+#include <assoc/dense/snapshot.hpp>
 #include <assoc/dense/teardown.hpp>
 #include <assoc/host.hpp>
 #include <assoc/policy.hpp>
 
 #include <array>
 #include <cstddef>
-#include <type_traits>
 #include <utility>
 
 namespace assoc::dense {
 
-/// To a leak checker, a disguised address does not look like a pointer, and so keeps nothing
-/// reachable.
-inline Word disguise(const void *address) { return ~reinterpret_cast<Word>(address); }
-inline void *undisguise(Word address) { return reinterpret_cast<void *>(~address); }
-
-/// Owners and keys are disguised. An Entry that is passed in brings its reference with it.
+/// An Entry that is passed in brings its reference with it.
 template <Host H, class Platform> class Engine {
 public:
-  explicit Engine(H host) : services_{std::forward<H>(host)} {
+  explicit Engine(H host) : services_(std::forward<H>(host)) {
     for (Home &shard : shards_) {
-      shard.services = &services_;
+      shard.heap = &services_;
     }
   }
   Engine(const Engine &) = delete;
@@ -50,23 +41,24 @@ public:
 
   H &host() { return services_.host; }
 
-  [[gnu::always_inline]] void *get(Word owner, Word key) {
+  /// With Owned, gives a new reference, or null if the entry holds none.
+  template <bool Owned> [[gnu::always_inline]] void *get(Word owner, Word key) {
     Home &shard = shard_of(owner);
-    Hasty reader(shard.lock);
-    const auto found = [&](const Lookup &lookup) __attribute__((always_inline)) {
-      if (lookup.entry.kind == Kind::atomic) [[unlikely]] {
-        return get_atomic(shard, owner, key, reader.version(), lookup.entry.object());
+    FastReader<Platform> reader(shard.lock);
+    const auto found = [&](Record, auto, auto cell) __attribute__((always_inline)) {
+      const Entry entry = cell.read();
+      if (!Owned && !entry.is_atomic()) [[likely]] {
+        if (reader.is_valid()) [[likely]] {
+          return entry.object();
+        }
+      } else if (entry.holds_reference() && shard.lock.try_lock(reader.version())) {
+        return unlock_and_give<Owned>(shard, entry.object());
       }
-      if (reader()) [[likely]] {
-        return lookup.entry.object();
-      }
-      return get_carefully(shard, owner, key);
+      return get_slowly<Owned>(shard, owner, key);
     };
-    const auto absent = [&](Record /*record*/) __attribute__((always_inline)) -> void * {
-      if (is_surely_absent(shard, reader)) [[likely]] {
-        return nullptr;
-      }
-      return get_carefully(shard, owner, key);
+    const auto absent = [&](Record, auto) __attribute__((always_inline)) {
+      return is_surely_absent(shard, owner, reader) ? nullptr
+                                                    : get_slowly<Owned>(shard, owner, key);
     };
     return shard.ordinary.find(owner, key, reader, found, absent);
   }
@@ -74,22 +66,25 @@ public:
   /// Stores an ordinary entry.
   [[gnu::always_inline]] Status put(Word owner, Word key, Entry entry) {
     Home &shard = shard_of(owner);
-    Hasty reader(shard.lock);
-    const auto found = [&](const Lookup &old) __attribute__((always_inline)) {
-      if (!shard.lock.try_lock(reader.version())) [[unlikely]] {
-        return change_carefully(shard, owner, key, entry);
+    FastReader<Platform> reader(shard.lock);
+    const auto found = [&](Record, auto, auto cell) __attribute__((always_inline)) {
+      const Entry old = cell.read();
+      if (old.mode != entry.mode || !shard.lock.try_lock(reader.version())) [[unlikely]] {
+        return change_slowly(shard, owner, key, entry, false);
       }
-      {
-        const Guard guard(shard.lock, reader.version());
-        Map::replace(old, entry);
-      }
-      return finish(shard, owner, old.entry, Change::made);
+      cell.set_value(entry.value);
+      shard.lock.unlock(reader.version());
+      return finish(shard, owner, {old.value, entry.mode}, Change::made);
     };
-    const auto absent = [&](Record record) __attribute__((always_inline)) {
-      if (!lock_if_settled(shard, reader)) [[unlikely]] {
-        return change_carefully(shard, owner, key, entry);
+    const auto absent = [&](Record record, auto keys) __attribute__((always_inline)) {
+      if (!lock_if_settled(shard, owner, reader)) [[unlikely]] {
+        return change_slowly(shard, owner, key, entry, false);
       }
-      return record ? add_key(shard, record.bookmark(), key, entry)
+      if (Map::add_in_place(keys, key, entry)) {
+        shard.lock.unlock(reader.version());
+        return Status::ok;
+      }
+      return record ? outgrow(shard, record.bucket, key, entry)
                     : add_owner(shard, owner, key, entry);
     };
     return shard.ordinary.find(owner, key, reader, found, absent);
@@ -97,83 +92,147 @@ public:
 
   [[gnu::always_inline]] Status erase(Word owner, Word key) {
     Home &shard = shard_of(owner);
-    Hasty reader(shard.lock);
-    const auto found = [&](const Lookup &old) __attribute__((always_inline)) {
+    FastReader<Platform> reader(shard.lock);
+    const auto found = [&](Record record, auto keys, auto cell) __attribute__((always_inline)) {
+      const Entry old = cell.read();
       if (!shard.lock.try_lock(reader.version())) [[unlikely]] {
-        return change_carefully(shard, owner, key, {});
+        return erase_slowly(shard, owner, key);
       }
-      {
-        const Guard guard(shard.lock, reader.version());
-        shard.ordinary.erase(old, shard.heap());
-      }
-      return finish(shard, owner, old.entry, Change::made);
+      shard.ordinary.erase(record, keys, cell, shard);
+      shard.lock.unlock();
+      return finish(shard, owner, old, Change::made);
     };
-    const auto absent = [&](Record /*record*/) __attribute__((always_inline)) {
-      return is_surely_absent(shard, reader) ? Status::ok : change_carefully(shard, owner, key, {});
+    const auto absent = [&](Record, auto) __attribute__((always_inline)) {
+      return is_surely_absent(shard, owner, reader) ? Status::ok : erase_slowly(shard, owner, key);
     };
     return shard.ordinary.find(owner, key, reader, found, absent);
   }
 
-  static constexpr auto always = [](Entry /*current*/) { return true; };
+  Status put_system(Word owner, Word key, Entry entry) {
+    return change_slowly(shard_of(owner), owner, key, entry, true);
+  }
 
-  /// Stores an entry or, with none, erases one, if `allowed(current)` says so under the lock.
-  template <class Condition>
-  Status change_if(Word owner, Word key, Entry entry, bool is_system, Condition allowed) {
-    return change_locked(shard_of(owner), owner, key, entry, is_system, allowed);
+  /// Stores the entry or, with none, erases one, if the key's value is `expected`.
+  Status compare_and_set(Word owner, Word key, Word expected, const Entry *entry, bool is_system) {
+    Home &shard = shard_of(owner);
+    Entry spare = entry != nullptr ? *entry : Entry{};
+    Change change = Change::made;
+    shard.lock.lock();
+    const bool matches = shard.find(owner, key, locked).value == expected;
+    if (matches && entry != nullptr) {
+      change = shard.put(owner, key, spare, is_system);
+    } else if (matches) {
+      spare = shard.erase(owner, key);
+    }
+    shard.lock.unlock();
+    const Status status = finish(shard, owner, spare, change);
+    return matches ? status : Status::mismatch;
+  }
+
+  /// Stores the entry if the key has no value. `value` becomes the key's value, as get gives it.
+  Status put_if_absent(Word owner, Word key, Entry entry, bool is_system, void *&value) {
+    Home &shard = shard_of(owner);
+    Change change = Change::made;
+    shard.lock.lock();
+    Entry winner = shard.find(owner, key, locked);
+    if (winner.value == 0) {
+      winner = entry;
+      change = shard.put(owner, key, entry, is_system);
+    }
+    value = change == Change::out_of_memory ? nullptr : winner.object();
+    if (value == nullptr || !winner.is_atomic()) {
+      shard.lock.unlock();
+      return finish(shard, owner, entry, change);
+    }
+    shard.lock.advance();
+    void *retained = nullptr;
+    run_each([&] { shard.unlock_and_retain(value), retained = value; },
+             [&] { finish(shard, owner, entry, change); },
+             [&] { retained != nullptr ? autorelease(shard.host(), retained) : void(); });
+    return Status::ok;
   }
 
   void remove(Word owner) {
     Home &shard = shard_of(owner);
-    Detached<Platform> entries;
-    {
-      const Guard guard(shard.lock);
-      shard.detach(shard.ordinary, owner, entries);
+    Detached<Platform, large_width> entries;
+    shard.lock.lock();
+    if (const Record record = shard.ordinary.owners.find(owner, locked)) {
+      entries.detach(shard.ordinary, record, shard);
     }
-    auto steps = [&] { return shard.release_next(entries); };
+    shard.lock.unlock();
+    auto steps = [&] {
+      void *value = entries.take(services_);
+      if (value != nullptr) {
+        shard.release(value);
+      }
+      return value != nullptr;
+    };
     run_to_end(steps);
   }
 
-  [[gnu::always_inline]] void dealloc(Word owner) {
+  /// Whether any value was released.
+  [[gnu::always_inline]] bool dealloc(Word owner) {
     Home &shard = shard_of(owner);
-    Hasty reader(shard.lock);
-    const Record record = shard.ordinary.record_of(owner, reader);
-    if (record && lock_if_settled(shard, reader)) {
-      HastyTeardown<H, Platform>::run(shard, owner, record.bookmark());
-    } else if (record || !is_surely_absent(shard, reader)) [[unlikely]] {
-      Teardown<H, Platform>::run(shard, owner);
+    FastReader<Platform> reader(shard.lock);
+    const Record record = shard.ordinary.owners.find(owner, reader);
+    if (!record && is_surely_absent(shard, owner, reader)) {
+      return false;
     }
+    if (record && lock_if_settled(shard, owner, reader)) [[likely]] {
+      return Teardown<H, Platform>::run(shard, owner, record.bucket);
+    }
+    return dealloc_slowly(shard, owner);
   }
 
-  /// Calls visit(key, entry) for each ordinary entry, under the lock.
-  template <class Visit> void for_each_entry(Word owner, Visit visit) {
+  /// Calls visit(cell) for each ordinary entry, under the lock.
+  template <class Visit> void for_each_cell(Word owner, Visit visit) {
     Home &shard = shard_of(owner);
-    Guard guard(shard.lock);
-    guard.keep_version();
-    if (const Record record = shard.ordinary.record_of(owner, locked)) {
-      Map::for_each_entry(record, visit);
+    shard.lock.lock();
+    if (const Record record = shard.ordinary.owners.find(owner, locked)) {
+      record.for_each(locked, visit);
     }
+    shard.lock.unlock_unchanged();
+  }
+
+  /// Calls visit(item) for each entry of the owner that has a value, with no lock held.
+  template <class Visit> Status visit_owner(Word owner, Visit visit) {
+    return visit_shards({&shard_of(owner), 1}, visit,
+                        [owner](auto &owners, auto &reader, auto use) {
+                          if (const Record record = owners.find(owner, reader)) {
+                            use(record);
+                          }
+                        });
+  }
+  template <class Visit> Status visit_all(Visit visit) {
+    return visit_shards(shards_, visit,
+                        [](auto &owners, auto &reader, auto use) { owners.for_each(reader, use); });
+  }
+
+  void trim() {
+    for (Home &shard : shards_) {
+      const Guard guard(shard.lock);
+      shard.ordinary.owners.trim(shard);
+      shard.system.owners.trim(shard);
+    }
+    services_.trim();
   }
 
   std::size_t owner_count() {
     std::size_t count = 0;
     for (Home &shard : shards_) {
-      Guard guard(shard.lock);
-      guard.keep_version();
-      count += shard.ordinary.owner_count() + shard.system.owner_count();
+      const Guard guard(shard.lock);
+      count += shard.ordinary.owners.size() + shard.system.owners.size();
     }
     return count;
   }
 
-  std::size_t resident_bytes() { return services_.heap.resident_bytes(); }
+  std::size_t resident_bytes() { return services_.resident_bytes(); }
 
 private:
   using Home = Shard<H, Platform>;
   using Map = OwnerMap<Platform>;
   using Record = typename Map::Record;
-  using Lookup = typename Map::Lookup;
-  using Hasty = HastyReader<Platform>;
   using Guard = typename SeqLock<Platform>::Guard;
-  using Version = typename SeqLock<Platform>::Version;
 
   /// Neighbours share a shard, so owners made together are found in one warm table, and threads
   /// that allocate from different regions seldom share a lock.
@@ -184,39 +243,52 @@ private:
     return *opaque(&shards_[spread(owner >> region_bits, Platform::shard_bits)]);
   }
 
-  /// For a hasty lookup that found nothing among the ordinary entries.
-  [[gnu::always_inline]] static bool is_surely_absent(const Home &shard, Hasty &reader) {
-    return reader() && !shard.system.ever_used();
+  /// Whether a fast lookup among the ordinary entries told the whole story, if it is still valid.
+  [[gnu::always_inline]] static bool is_settled(const Home &shard, Word owner,
+                                                const FastReader<Platform> &reader) {
+    return !reader.gave_up() && !shard.may_have_system_entries(owner);
+  }
+  [[gnu::always_inline]] static bool is_surely_absent(const Home &shard, Word owner,
+                                                      const FastReader<Platform> &reader) {
+    return is_settled(shard, owner, reader) && reader.is_valid();
+  }
+  [[gnu::always_inline]] static bool lock_if_settled(Home &shard, Word owner,
+                                                     const FastReader<Platform> &reader) {
+    return is_settled(shard, owner, reader) && shard.lock.try_lock(reader.version());
   }
 
-  /// Locks, if a hasty lookup among the ordinary entries still tells the whole story.
-  [[gnu::always_inline]] static bool lock_if_settled(Home &shard, const Hasty &reader) {
-    return reader.is_sure() && !shard.system.ever_used() && shard.lock.try_lock(reader.version());
+  /// A host with no pools has no atomic entries, so this never has to do without one.
+  static void autorelease([[maybe_unused]] H &host, [[maybe_unused]] void *value) {
+    if constexpr (PoolingHost<H>) {
+      host.autorelease(value);
+    }
   }
 
-  // These two take over the lock.
+  // These three take over the lock.
+  template <bool Owned> [[gnu::noinline]] static void *unlock_and_give(Home &shard, void *value) {
+    shard.unlock_and_retain(value);
+    if constexpr (!Owned) {
+      autorelease(shard.host(), value);
+    }
+    return opaque(value); // Else the caller keeps its own copy, and cannot end in a tail call.
+  }
   [[gnu::noinline]] static Status add_owner(Home &shard, Word owner, Word key, Entry entry) {
-    const Change change = shard.ordinary.add_owner(owner, key, entry, shard.heap());
-    return finish_adding(shard, owner, entry, change);
-  }
-  [[gnu::noinline]] static Status add_key(Home &shard, typename Map::Bookmark record, Word key,
-                                          Entry entry) {
-    const Change change =
-        shard.ordinary.add_key(shard.ordinary.record_at(record), key, entry, shard.heap());
-    return finish_adding(shard, 0, entry, change);
-  }
-
-  [[gnu::always_inline]] static Status finish_adding(Home &shard, Word owner, Entry entry,
-                                                     Change change) {
+    const bool added = shard.ordinary.owners.add(owner, key, entry, shard);
     shard.lock.unlock();
-    return finish(shard, owner, change == Change::out_of_memory ? entry : Entry{}, change);
+    return added ? finish(shard, owner, {}, Change::added_owner)
+                 : finish(shard, owner, entry, Change::out_of_memory);
+  }
+  [[gnu::noinline]] static Status outgrow(Home &shard, Bucket *bucket, Word key, Entry entry) {
+    const bool added = shard.ordinary.outgrow(bucket, key, entry, shard);
+    shard.lock.unlock();
+    return added ? Status::ok : finish(shard, 0, entry, Change::out_of_memory);
   }
 
   /// What follows a change, with no lock held. `spare` is the old entry, or a new one not stored.
   [[gnu::always_inline]] static Status finish(Home &shard, [[maybe_unused]] Word owner, Entry spare,
                                               Change change) {
     if (spare.holds_reference()) {
-      shard.host().release(spare.object());
+      shard.release(spare.object());
     }
     if constexpr (NoticingHost<H>) {
       if (change == Change::added_owner) {
@@ -226,94 +298,93 @@ private:
     return change == Change::out_of_memory ? Status::out_of_memory : Status::ok;
   }
 
-  [[gnu::noinline]] static Status change_carefully(Home &shard, Word owner, Word key, Entry entry) {
-    return change_locked(shard, owner, key, entry, false, always);
-  }
-
-  template <class Condition>
-  [[gnu::noinline]] static Status change_locked(Home &shard, Word owner, Word key, Entry entry,
-                                                bool is_system, Condition allowed) {
-    Change change = Change::made;
-    bool matched = true;
-    {
-      const Guard guard(shard.lock);
-      if constexpr (!std::is_same_v<const Condition, decltype(always)>) {
-        matched = allowed(shard.find(owner, key, locked));
-      }
-      if (matched && !entry.exists()) {
-        entry = shard.erase(owner, key);
-      } else if (matched) {
-        change = shard.put(owner, key, entry, is_system);
-      }
-    }
-    const Status status = finish(shard, owner, entry, change);
-    return matched ? status : Status::mismatch;
-  }
-
-  [[gnu::noinline]] static void *get_atomic(Home &shard, Word owner, Word key, Version version,
-                                            void *value) {
-    if (!shard.lock.try_lock(version)) [[unlikely]] {
-      return get_locked(shard, owner, key);
-    }
-    H &host = shard.host();
-    {
-      Guard guard(shard.lock, version);
-      guard.keep_version();
-      host.retain(value);
-    }
-    host.autorelease(value);
-    return value;
-  }
-
-  [[gnu::noinline]] static void *get_carefully(Home &shard, Word owner, Word key) {
-    Reader<Platform> reader(shard.lock);
-    const Entry entry = shard.find(owner, key, reader);
-    if (entry.kind == Kind::atomic) {
-      return get_atomic(shard, owner, key, reader.version(), entry.object());
-    }
-    return reader() ? entry.object() : get_locked(shard, owner, key);
-  }
-
-  /// For a get that met a writer. Waiting for the lock cannot starve as retrying could.
-  [[gnu::noinline]] static void *get_locked(Home &shard, Word owner, Word key) {
-    Entry entry;
-    {
-      Guard guard(shard.lock);
-      guard.keep_version();
-      entry = shard.find(owner, key, locked);
-      if (entry.kind != Kind::atomic) {
+  template <bool Owned>
+  [[gnu::noinline]] static void *get_slowly(Home &shard, Word owner, Word key) {
+    // Each retry means that a writer has made progress. One that is stopped costs none.
+    while (!Owned) {
+      Reader<Platform> reader(shard.lock);
+      const Entry entry = shard.find(owner, key, reader);
+      if (reader.is_valid()) {
+        if (entry.is_atomic()) {
+          break;
+        }
         return entry.object();
       }
-      shard.host().retain(entry.object());
     }
-    shard.host().autorelease(entry.object());
-    return entry.object();
+    shard.lock.lock();
+    const Entry entry = shard.find(owner, key, locked);
+    if (entry.holds_reference() && (Owned || entry.is_atomic())) {
+      return unlock_and_give<Owned>(shard, entry.object());
+    }
+    shard.lock.unlock_unchanged();
+    return Owned ? nullptr : entry.object();
+  }
+
+  [[gnu::noinline]] static Status change_slowly(Home &shard, Word owner, Word key, Entry entry,
+                                                bool is_system) {
+    shard.lock.lock();
+    const Change change = shard.put(owner, key, entry, is_system);
+    shard.lock.unlock();
+    return finish(shard, owner, entry, change);
+  }
+
+  [[gnu::noinline]] static Status erase_slowly(Home &shard, Word owner, Word key) {
+    shard.lock.lock();
+    const Entry old = shard.erase(owner, key);
+    shard.lock.unlock();
+    return finish(shard, owner, old, Change::made);
+  }
+
+  [[gnu::noinline]] static bool dealloc_slowly(Home &shard, Word owner) {
+    Reader<Platform> reader(shard.lock);
+    const bool is_bare = !shard.ordinary.owners.find(owner, reader) &&
+                         !shard.may_have_system_entries(owner) && reader.is_valid();
+    return !is_bare && Teardown<H, Platform>::run(shard, owner, nullptr);
+  }
+
+  template <class Visit, class Records>
+  static Status visit_shards(std::span<Home> shards, Visit &visit, Records records) {
+    Snapshot<Platform> snapshot;
+    for (Home &shard : shards) {
+      if (!snapshot.take(shard, records)) {
+        return Status::out_of_memory;
+      }
+      for (const auto &item : snapshot.items()) {
+        visit(item);
+      }
+    }
+    return Status::ok;
   }
 
   static void clear(Home &shard, Map &map) {
-    auto steps = [&, cursor = std::size_t{0}]() mutable {
-      const bool has_owners = map.owner_count() != 0;
+    auto steps = [&, cursor = std::uint32_t{0}]() mutable {
+      const bool has_owners = map.owners.size() != 0;
       if (has_owners) {
-        Teardown<H, Platform>::run(shard, map.any_owner(cursor));
+        Teardown<H, Platform>::run(shard, map.owners.any_owner(cursor), nullptr);
       }
       return has_owners;
     };
-    run_to_end_quietly(steps);
+    if (map.owners.size() != 0) {
+      run_to_end_quietly(steps);
+    }
   }
 
-  static void set_all_locked(void *self, bool is_locked) {
-    const auto set_locked = [is_locked](SeqLock<Platform> &lock) {
-      is_locked ? lock.lock() : lock.unlock();
+  static void on_fork(void *self, ForkStage stage) {
+    const auto handle = [stage](SeqLock<Platform> &lock) {
+      stage == ForkStage::before ? lock.freeze() : lock.thaw();
     };
     for (Home &shard : static_cast<Engine *>(self)->shards_) {
-      set_locked(shard.lock);
+      if (stage == ForkStage::in_child) {
+        shard.pins.clear();
+      }
+      handle(shard.lock);
     }
-    static_cast<Engine *>(self)->services_.heap.for_each_lock(set_locked);
+    static_cast<Engine *>(self)->services_.for_each_lock(handle);
   }
 
   std::array<Home, std::size_t{1} << Platform::shard_bits> shards_;
   Services<H, Platform> services_;
-  ForkGuard fork_guard_{this, set_all_locked};
+  ForkGuard fork_guard_{this, on_fork};
 };
 
 } // namespace assoc::dense

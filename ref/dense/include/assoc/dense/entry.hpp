@@ -1,45 +1,53 @@
 #pragma once
 
-#include <assoc/dense/platform.hpp>
+#include <assoc/dense/system.hpp>
+#include <assoc/policy.hpp>
 
 #include <cstdint>
 
 namespace assoc::dense {
 
-/// What a place holds. Only an owner's record can have the last two.
-enum class Kind : std::uint8_t {
-  none,
-  assigned, // A value, possibly null, and no reference to it.
-  held,     // A value and a reference, which get lends.
-  atomic,   // A value and a reference; get adds another.
-  list,     // A KeyList.
-  table,    // The whereabouts of a KeyTable.
-};
+/// To a leak checker, a disguised address does not look like a pointer, and so keeps nothing
+/// reachable. Below Store, every owner and key is disguised.
+inline Word disguise(const void *address) { return ~reinterpret_cast<Word>(address); }
+inline void *undisguise(Word address) { return reinterpret_cast<void *>(~address); }
 
+constexpr bool is_system(Policy policy) { return (static_cast<Word>(policy) & system_bit) != 0; }
+
+constexpr bool is_known(Policy policy) {
+  switch (Policy{static_cast<Word>(policy) & ~system_bit}) {
+  case Policy::assign:
+  case Policy::retain_nonatomic:
+  case Policy::copy_nonatomic:
+  case Policy::retain:
+  case Policy::copy:
+    return true;
+  }
+  return false;
+}
+
+/// A known policy in three bits. The system bit is left out: system entries have their own map.
+using Mode = std::uint8_t;
+inline constexpr Mode holds_bit = 1;
+inline constexpr Mode copies_bit = 2;
+inline constexpr Mode atomic_bit = 4;
+
+constexpr Mode mode_of(Policy policy) {
+  const auto bits = static_cast<Word>(policy);
+  return (bits & (holds_bit | copies_bit)) | ((bits >> 6) & atomic_bit);
+}
+constexpr Policy policy_of(Mode mode) {
+  return Policy{(mode & Word{holds_bit | copies_bit}) | ((mode & atomic_bit) != 0 ? 0x300U : 0U)};
+}
+
+/// The value is null if a copy gave null. A lookup that finds nothing gives Entry{}.
 struct Entry {
   Word value = 0;
-  Kind kind = Kind::none;
+  Mode mode = 0;
 
-  [[nodiscard]] bool exists() const { return kind != Kind::none; }
-  [[nodiscard]] bool holds_reference() const { return kind >= Kind::held; }
+  [[nodiscard]] bool holds_reference() const { return (mode & holds_bit) != 0 && value != 0; }
+  [[nodiscard]] bool is_atomic() const { return (mode & atomic_bit) != 0; }
   [[nodiscard]] void *object() const { return reinterpret_cast<void *>(value); }
-};
-
-/// Where an entry is kept, or nowhere.
-template <class Platform> struct Cell {
-  Word *value = nullptr;
-  std::uint8_t *kind = nullptr;
-
-  explicit operator bool() const { return value != nullptr; }
-  [[nodiscard]] Entry read() const { return {Platform::load(*value), Kind{Platform::load(*kind)}}; }
-
-  void write(Entry entry) const {
-    Platform::store(*value, entry.value);
-    Platform::store(*kind, static_cast<std::uint8_t>(entry.kind));
-  }
-
-  /// For memory that is about to be freed, where a stale pointer would hide a leak from a checker.
-  void forget() const { Platform::store(*value, 0); }
 };
 
 } // namespace assoc::dense

@@ -1,60 +1,78 @@
 #pragma once
 
-#include <new>
+#include <assoc/dense/platform.hpp>
+#include <assoc/dense/seq_lock.hpp>
+
+#include <cstdint>
 #include <utility>
 
 #include <pthread.h>
 
 namespace assoc::dense {
 
-/// Holds an object's locks across fork, so that the child sees no change half made and no lock held
-/// by a thread that it lacks. The shared state needs no constructor or destructor, so guards work
-/// during static initialisation and at exit.
+enum class ForkStage : std::uint8_t { before, in_parent, in_child };
+
+/// Lets a store freeze its locks across fork, so that the child sees no change half made and no
+/// lock held by a thread that it lacks. The shared state needs no constructor or destructor, so
+/// guards work during static initialisation and at exit.
 class ForkGuard {
 public:
-  using SetLocked = void (*)(void *subject, bool locked);
+  using Handler = void (*)(void *subject, ForkStage stage);
 
-  ForkGuard(void *subject, SetLocked set_locked) : subject_(subject), set_locked_(set_locked) {
-    pthread_once(&once, [] { pthread_atfork(before_fork, after_fork, after_fork); });
-    pthread_mutex_lock(&mutex);
+  ForkGuard(void *subject, Handler handler) : subject_(subject), handler_(handler) {
+    install();
+    const Lock::Guard guard(lock);
     next_ = std::exchange(first, this);
-    pthread_mutex_unlock(&mutex);
   }
 
   ForkGuard(const ForkGuard &) = delete;
   ForkGuard &operator=(const ForkGuard &) = delete;
 
   ~ForkGuard() {
-    pthread_mutex_lock(&mutex);
+    const Lock::Guard guard(lock);
     ForkGuard **link = &first;
     while (*link != this) {
       link = &(*link)->next_;
     }
     *link = next_;
-    pthread_mutex_unlock(&mutex);
   }
 
 private:
-  static void set_all(bool locked) {
+  using Lock = SeqLock<NativePlatform>;
+
+  static bool install() noexcept {
+    return pthread_once(&once, [] {
+             pthread_atfork(
+                 before_fork, [] { after_fork(ForkStage::in_parent); },
+                 [] { after_fork(ForkStage::in_child); });
+           }) == 0;
+  }
+
+  static void tell_all(ForkStage stage) {
     for (const ForkGuard *guard = first; guard != nullptr; guard = guard->next_) {
-      guard->set_locked_(guard->subject_, locked);
+      guard->handler_(guard->subject_, stage);
     }
   }
   static void before_fork() {
-    pthread_mutex_lock(&mutex);
-    set_all(true);
+    lock.freeze();
+    NativePlatform::store(forking_thread, NativePlatform::thread_number());
+    tell_all(ForkStage::before);
   }
-  static void after_fork() {
-    set_all(false);
-    pthread_mutex_unlock(&mutex);
+  static void after_fork(ForkStage stage) {
+    tell_all(stage);
+    NativePlatform::store(forking_thread, 0);
+    lock.thaw();
   }
 
   static inline pthread_once_t once = PTHREAD_ONCE_INIT;
-  static inline pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  static inline constinit Lock lock;
   static inline ForkGuard *first = nullptr;
+  /// The handlers that are installed first freeze last. Installing ours as the program loads lets
+  /// the host's take its own locks first, from threads that may be in the middle of a set.
+  static inline const bool installed_at_load = install();
 
   void *subject_;
-  SetLocked set_locked_;
+  Handler handler_;
   ForkGuard *next_;
 };
 

@@ -9,7 +9,7 @@ namespace assoc::dense {
 /// Picks one of 2^bits, evenly for consecutive numbers.
 constexpr std::size_t spread(std::uint64_t number, unsigned bits) {
   const std::uint64_t fraction = static_cast<std::uint32_t>(number * 0x61c88647U);
-  return static_cast<std::size_t>(fraction >> (32 - bits));
+  return static_cast<std::uint32_t>(fraction >> (32 - bits));
 }
 
 /// Each bit of the number reaches the whole result.
@@ -18,14 +18,14 @@ constexpr std::uint64_t scrambled(std::uint64_t number) {
   return (number ^ (number >> 32)) * 0x9fb21c651e98df25;
 }
 
-/// Where a search goes from a passed group. Each id has a path of its own, so ids that share a home
+/// Where a search goes from a full group. Each id has a path of its own, so ids that share a home
 /// build no pile. It is a generator of full period, and in time reaches every group.
 constexpr std::uint64_t next_probe(std::uint64_t probe, std::uint64_t id) {
   return (probe * 0xd1342543de82ef95) + (scrambled(id) | 1);
 }
 
-struct OwnerHash {
-  std::size_t home; // An offset in bytes.
+struct Hash {
+  std::size_t home; // Its low bits pick the first group to try.
   std::size_t byte; // For the tag.
 };
 
@@ -33,21 +33,23 @@ struct Hashes {
   /// The address times a fraction: the product's whole part, and the start of its fraction.
   /// Neighbours get neighbouring homes, so a walk through the heap is a walk through the table. No
   /// three bits in a row of the factor are alike, which keeps power-of-two strides apart.
-  static OwnerHash of_owner(std::uintptr_t owner) {
+  static Hash of_owner(std::uintptr_t owner) {
     constexpr unsigned bits = 8 * sizeof(owner);
 #ifdef __SIZEOF_INT128__
     using Product = __uint128_t;
 #else
     using Product = std::uint64_t;
 #endif
-    const Product product = Product{owner} * (std::uint64_t{0xd9592cd65a6d9b36} >> (64 - bits));
+    const Product product = Product{owner} * (std::uint64_t{0xd9592cd65a6d9b36} >> (70 - bits));
     return {static_cast<std::size_t>(product >> bits),
             static_cast<std::size_t>(product) >> (bits - 8)};
   }
 
-  /// Keys may be adjacent bytes. The top byte is for the tag, and those below it pick the group.
-  static std::uint64_t of_key(std::uintptr_t key) {
-    return key * std::uint64_t{0x130d84f91bf14b09};
+  /// Keys may be adjacent bytes. The product's top byte is for the tag, and the next for the home.
+  static Hash of_key(std::uintptr_t key) {
+    const std::uint64_t product = key * std::uint64_t{0x130d84f91bf14b09};
+    return {static_cast<std::uint32_t>(__builtin_bswap64(product) >> 8),
+            static_cast<std::uint8_t>(product >> 56)};
   }
 };
 

@@ -5,10 +5,11 @@
 #include <assoc/dense/platform.hpp>
 #include <assoc/dense/seq_lock.hpp>
 
-#include <algorithm>
 #include <array>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 namespace assoc::dense {
 
@@ -24,7 +25,7 @@ public:
                                       : block_sizes[class_of(bytes)];
   }
 
-  /// Null if the system has no memory. The contents are unspecified.
+  /// A block that starts a cache line, with any contents. Null if the system has no memory.
   std::byte *allocate(std::size_t bytes) {
     if (bytes > block_sizes.back()) {
       return pages_.allocate(pages_for(bytes));
@@ -38,6 +39,7 @@ public:
     }
     Slab &slab = *open;
     std::byte *block = page_of(&slab) + slab.free - 1;
+    Platform::set_poisoned(block, block_sizes[size_class], false);
     Platform::store(slab.free, link_in(block));
     Platform::store(slab.live, slab.live + 1);
     if (slab.free == 0) {
@@ -51,21 +53,32 @@ public:
       pages_.free(block, pages_for(bytes));
       return;
     }
-    std::byte *page = page_of(block);
-    Slab &slab = footer_of(page);
+    Slab &slab = footer_of(page_of(block));
     const Guard guard(slab.arena->lock);
     Slab *&open = slab.arena->open[class_of(bytes)];
     if (slab.free == 0) {
       push_front(open, slab);
     }
-    Platform::store(link_in(block), slab.free);
-    Platform::store(slab.free, block - page + 1);
+    assert(slab.live != 0);
+    push_block(slab, block, block_sizes[class_of(bytes)]);
     Platform::store(slab.live, slab.live - 1);
     // The last open slab stays, so that one short-lived owner does not go to the pool each time.
-    if (slab.live == 0 && (open != &slab || slab.next != nullptr)) {
-      unlink(open, slab);
-      pages_.free(page, 1);
+    if (open != &slab || slab.next != nullptr) {
+      free_if_empty(open, slab);
     }
+  }
+
+  /// Gives back every page that holds no block.
+  void trim() {
+    for (Arena &arena : arenas_) {
+      const Guard guard(arena.lock);
+      for (Slab *&open : arena.open) {
+        for (Slab *next = open; next != nullptr;) {
+          free_if_empty(open, *std::exchange(next, next->next));
+        }
+      }
+    }
+    pages_.trim();
   }
 
   [[nodiscard]] std::size_t resident_bytes() { return pages_.resident_bytes(); }
@@ -90,8 +103,8 @@ private:
     std::uint32_t live;
   };
 
-  /// Each fills a slab with little left over, and the smallest tables fit them.
-  static constexpr std::array<std::uint16_t, 6> block_sizes{288, 448, 808, 1016, 1352, 2032};
+  /// Each is whole cache lines, and fills a slab with little left over.
+  static constexpr std::array<std::uint16_t, 6> block_sizes{256, 448, 640, 960, 1344, 1984};
 
   /// Threads mostly use different arenas, and so different locks.
   struct alignas(64) Arena {
@@ -124,18 +137,29 @@ private:
     if (page == nullptr) {
       return nullptr;
     }
-    std::uint32_t free = 0;
-    for (std::size_t index = (page_bytes - sizeof(Slab)) / block_size; index-- > 0;) {
-      Platform::store(link_in(page + (index * block_size)), free);
-      free = (index * block_size) + 1;
-    }
     Slab &slab = footer_of(page);
     Platform::store(slab.arena, &arena);
     Platform::store(slab.previous, nullptr);
     Platform::store(slab.next, nullptr);
-    Platform::store(slab.free, free);
+    Platform::store(slab.free, 0);
     Platform::store(slab.live, 0);
+    for (std::size_t index = (page_bytes - sizeof(Slab)) / block_size; index-- > 0;) {
+      push_block(slab, page + (index * block_size), block_size);
+    }
     return &slab;
+  }
+
+  static void push_block(Slab &slab, std::byte *block, std::size_t block_size) {
+    Platform::store(link_in(block), slab.free);
+    Platform::store(slab.free, block - page_of(block) + 1);
+    Platform::set_poisoned(block, block_size, true);
+  }
+
+  void free_if_empty(Slab *&open, Slab &slab) {
+    if (slab.live == 0) {
+      unlink(open, slab);
+      pages_.free(page_of(&slab), 1);
+    }
   }
 
   static void push_front(Slab *&list, Slab &slab) {

@@ -1,253 +1,190 @@
 #pragma once
 
-#include <assoc/dense/detached.hpp>
 #include <assoc/dense/entry.hpp>
-#include <assoc/dense/heap.hpp>
-#include <assoc/dense/key_list.hpp>
-#include <assoc/dense/key_table.hpp>
-#include <assoc/dense/owner_table.hpp>
-#include <assoc/dense/platform.hpp>
-#include <assoc/dense/reader.hpp>
+#include <assoc/dense/owner_index.hpp>
+#include <assoc/dense/record.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 namespace assoc::dense {
 
-enum class Change : std::uint8_t { made, added_owner, out_of_memory };
-
-/// Owner, then key, to entry. As an owner gains keys, its record takes three shapes in turn:
+/// Owner, then key, to entry. An owner has a record exactly while it has an entry.
 ///
-///   a lone entry   its key and value; the record's Kind is the entry's
-///   Kind::list     up to four entries
-///   Kind::table    the group count and address of a KeyTable
-///
-/// Lookups take one of the readers in reader.hpp, and ask it before they follow each pointer; the
-/// caller asks once more for the result. Changes need the lock, and a lookup that still stands.
+/// Lookups take a reader, and the caller asks it once more whether the result is valid. Changes
+/// need the lock, and a lookup that still stands.
 template <class Platform> class OwnerMap {
-  using Owners = OwnerTable<Platform>;
-  using Keys = KeyTable<Platform>;
-
 public:
-  using Record = typename Owners::Record;
-  using Bookmark = typename Owners::Bookmark;
+  using Record = dense::Record<Platform>;
+  using Writer = dense::Writer<Platform>;
+  using LargeKeys = typename Record::LargeKeys;
+  using External = typename LargeKeys::Groups;
 
-  struct Lookup {
-    Record record{};
-    Entry entry{};                // None if the key was not found.
-    Cell<Platform> cell{};        // Unless the entry is lone.
-    typename Keys::Place place{}; // If it is in a table.
-  };
+  OwnerIndex<Platform> owners;
 
-  template <class Reader>
-  [[nodiscard, gnu::always_inline]] Record record_of(Word owner, Reader &reader) const {
-    return owners_.find(owner, reader);
-  }
-  [[nodiscard]] Record record_at(Bookmark bookmark) const { return owners_.record_at(bookmark); }
-
-  /// Gives found(lookup) or else absent(record), where the record may be none. Each shape gets its
-  /// own copy of `found`, with no test of what shape it was.
+  /// Gives found(record, keys, cell), or else absent(record, keys), where the record may be none.
+  /// Each shape gets its own copy of both. A record with no KeyTable is its own keys and cell.
   template <class Reader, class Found, class Absent>
   [[gnu::always_inline]] auto find(Word owner, Word key, Reader &reader, Found found,
                                    Absent absent) const {
-    const Record record = record_of(owner, reader);
+    const Record record = owners.find(owner, reader);
     if (!record) {
-      return absent(record);
+      return absent(record, record);
     }
-    if (is_lone(record)) [[likely]] {
-      if (Platform::load(record.first()) == key) [[likely]] {
-        return found(Lookup{record, lone_entry(record)});
+    const auto lone = [&]() __attribute__((always_inline)) {
+      return record.key() == key ? found(record, record, record) : absent(record, record);
+    };
+    return record.with_keys(reader, lone, [&](auto keys) __attribute__((always_inline)) {
+      const auto cell = keys.find(key, reader);
+      return cell ? found(record, keys, cell) : absent(record, keys);
+    });
+  }
+
+  /// Whether the key has an entry, which then goes to `entry`.
+  template <class Reader> bool read(Word owner, Word key, Reader &reader, Entry &entry) const {
+    const auto found = [&](Record, auto, auto cell) { return entry = cell.read(), true; };
+    return find(owner, key, reader, found, [](Record, auto) { return false; });
+  }
+
+  /// The value and the mode take two stores. The order ensures that a reader never pairs the value
+  /// of an atomic entry with a mode that lets it be lent.
+  template <class Cell> static void replace(Cell cell, Entry entry, Writer &writer) {
+    if (entry.is_atomic()) {
+      cell.set_mode(entry.mode);
+      writer.lock.advance();
+    }
+    cell.set_value(entry.value);
+    cell.set_mode(entry.mode);
+  }
+
+  /// Takes what `find` gave to `absent`. False if memory ran out.
+  template <class Keys>
+  bool add(Word owner, Record record, Keys keys, Word key, Entry entry, Writer &writer) {
+    return add_in_place(keys, key, entry) || (record ? outgrow(record.bucket, key, entry, writer)
+                                                     : owners.add(owner, key, entry, writer));
+  }
+
+  /// False if the key needs a new record.
+  template <class Keys>
+  [[gnu::always_inline]] static bool add_in_place(Keys keys, Word key, Entry entry) {
+    if constexpr (!std::is_same_v<Keys, Record>) {
+      if (keys.has_room()) [[likely]] {
+        keys.add(key, entry);
+        return true;
       }
-    } else if (record.kind() == Kind::list) {
-      if (const auto cell = record.list().find(key)) [[likely]] {
-        if (const Entry entry = cell.read(); entry.exists()) [[likely]] {
-          return found(Lookup{record, entry, cell});
+    }
+    return false;
+  }
+
+  /// Moves the entries of a full record, and one more, to a larger one. False if memory ran out.
+  [[gnu::always_inline]] bool outgrow(Bucket *bucket, Word key, Entry entry, Writer &writer) {
+    const Record record = owners.record_at(bucket);
+    if (record.is(Shape::lone) && owners.has_room_for(Shape::small)) [[likely]] {
+      move_to<typename Record::SmallKeys>(record, Shape::small, key, entry, writer);
+      return true;
+    }
+    return outgrow_slowly(bucket, key, entry, writer);
+  }
+
+  /// Takes what `find` gave to `found`.
+  template <class Keys, class Cell>
+  [[gnu::always_inline]] void erase(Record record, Keys keys, Cell cell, Writer &writer) {
+    if constexpr (!std::is_same_v<Keys, Record>) {
+      keys.erase(cell);
+      if (!keys.is_empty()) [[likely]] {
+        if (record.is(Shape::external) && is_sparse(record)) [[unlikely]] {
+          move_out(record.bucket, writer); // Without memory for a smaller table, this one stays.
         }
-      }
-    } else if (const auto place = keys_in(record).find(key, reader)) [[likely]] {
-      return found(Lookup{record, place.cell().read(), place.cell(), place});
-    }
-    return absent(record);
-  }
-
-  template <class Reader> [[nodiscard]] Lookup find(Word owner, Word key, Reader &reader) const {
-    return find(
-        owner, key, reader, [](const Lookup &lookup) { return lookup; },
-        [](Record record) { return Lookup{record}; });
-  }
-
-  /// False until the first entry, which spares most shards a look at their system entries.
-  [[nodiscard]] bool ever_used() const { return owners_.ever_used(); }
-  [[nodiscard]] std::size_t owner_count() const { return owners_.size(); }
-
-  [[gnu::always_inline]] static void replace(const Lookup &old, Entry entry) {
-    Platform::store(old.cell ? *old.cell.value : old.record.second(), entry.value);
-    // The kind may lie on another cache line, which is worth keeping clean.
-    if (old.entry.kind != entry.kind) [[unlikely]] {
-      old.cell ? old.cell.write(entry) : old.record.change_kind(entry.kind);
-    }
-  }
-
-  [[gnu::always_inline]] Change add_owner(Word owner, Word key, Entry entry, Heap<Platform> &heap) {
-    const bool fits = owners_.spare_lanes() != 0 && owners_.has_room_for(Kind::held);
-    if (!fits && !owners_.rebuild(heap)) [[unlikely]] {
-      return Change::out_of_memory;
-    }
-    const Record record = owners_.add(owner, entry.kind);
-    Platform::store(record.first(), key);
-    Platform::store(record.second(), entry.value);
-    return Change::added_owner;
-  }
-
-  /// For a key that the record lacks.
-  [[gnu::always_inline]] Change add_key(Record record, Word key, Entry entry,
-                                        Heap<Platform> &heap) {
-    if (is_lone(record)) {
-      return make_list(record, key, entry, heap);
-    }
-    if (record.kind() == Kind::list) {
-      return record.list().add(key, entry) ? Change::made
-                                           : make_table(record.owner(), key, entry, heap);
-    }
-    if (keys_in(record).spare_lanes() == 0 && !rebuild_keys(record, heap)) [[unlikely]] {
-      return Change::out_of_memory;
-    }
-    keys_in(record).add(key, entry);
-    return Change::made;
-  }
-
-  /// The record goes with its last key.
-  [[gnu::always_inline]] void erase(const Lookup &old, Heap<Platform> &heap) {
-    if (old.place) {
-      const Keys keys = keys_in(old.record);
-      keys.erase(old.place);
-      if (keys.size() == 0 || keys.is_sparse()) [[unlikely]] {
-        shrink_keys(old.record.bookmark(), heap);
-      }
-      return;
-    }
-    if (old.cell) {
-      old.cell.write({});
-      if (!old.record.list().is_empty()) [[likely]] {
         return;
       }
     }
-    erase_record(old.record.bookmark(), heap);
+    erase_record(record.bucket, writer);
   }
 
-  /// Erases the record, and moves its references to an empty `entries`.
-  [[gnu::always_inline]] void detach(Record record, Detached<Platform> &entries,
-                                     Heap<Platform> &heap) {
-    if (is_lone(record)) {
-      entries.keep(lone_entry(record));
-    } else if (record.kind() == Kind::table) {
-      entries.keep(keys_in(record));
-    } else {
-      record.list().for_each([&](Word /*key*/, Cell<Platform> cell) {
-        entries.keep(cell.read());
-        cell.forget();
-      });
-    }
-    owners_.erase(record, heap);
+  /// Frees a table that no record leads to.
+  static void free_external(External table, Heap<Platform> &heap) {
+    // A pointer left here would hide a leak from a checker.
+    LargeKeys(table, nullptr).for_each([](auto cell) { cell.set_value(0); });
+    heap.free(reinterpret_cast<std::byte *>(table.groups()), bytes_for(table.group_count()));
   }
-
-  /// Calls visit(key, entry) for each of an owner's entries.
-  template <class Visit> static void for_each_entry(Record record, Visit visit) {
-    if (is_lone(record)) {
-      visit(Platform::load(record.first()), lone_entry(record));
-    } else if (record.kind() == Kind::list) {
-      record.list().for_each([&](Word key, Cell<Platform> cell) { visit(key, cell.read()); });
-    } else {
-      for (Word index = 0; const auto place = keys_in(record).next_from(index);) {
-        visit(place.key(), place.cell().read());
-      }
-    }
-  }
-
-  /// Some owner, of which there must be one. Reusing `cursor` makes a run of calls linear.
-  [[nodiscard]] Word any_owner(std::size_t &cursor) const {
-    for (;; cursor = 0) {
-      if (const Record record = owners_.any_from(cursor)) {
-        return record.owner();
-      }
-    }
-  }
-
-  /// For a map with no owners, which must not be used afterwards.
-  void destroy(Heap<Platform> &heap) const { owners_.destroy(heap); }
 
 private:
-  static bool is_lone(Record record) { return (Word(record.kind()) & Word(Kind::list)) == 0; }
-  static Entry lone_entry(Record record) {
-    return {Platform::load(record.second()), record.kind()};
+  static constexpr std::size_t least_groups = 4;
+  /// Keeps the counts and the size in bytes from overflowing.
+  static constexpr std::size_t most_keys = std::min<std::size_t>(1U << 30, SIZE_MAX / 128);
+
+  static std::size_t bytes_for(std::size_t groups) {
+    return groups * sizeof(typename LargeKeys::Group);
+  }
+  static bool is_sparse(Record record) {
+    return record.load().size + least_groups < External(record.handle()).group_count();
   }
 
-  static Keys keys_in(Record record) {
-    return {Platform::load(record.second()), Platform::load(record.first())};
-  }
-
-  static void point_to(Record record, Keys keys) {
-    Platform::store(record.first(), keys.group_count());
-    Platform::store(record.second(), keys.address());
-  }
-
-  [[gnu::always_inline]] static bool rebuild_keys(Record record, Heap<Platform> &heap) {
-    const Keys keys = keys_in(record).rebuilt(heap);
-    if (keys) {
-      point_to(record, keys);
-    }
-    return static_cast<bool>(keys);
-  }
-
-  [[gnu::noinline]] void erase_record(Bookmark bookmark, Heap<Platform> &heap) {
-    owners_.erase(record_at(bookmark), heap);
-  }
-
-  /// Without memory for a smaller table, the old one stays.
-  [[gnu::noinline]] void shrink_keys(Bookmark bookmark, Heap<Platform> &heap) {
-    const Record record = record_at(bookmark);
-    if (const Keys keys = keys_in(record); keys.size() == 0) {
-      keys.destroy(heap);
-      erase_record(bookmark, heap);
-    } else {
-      rebuild_keys(record, heap);
-    }
-  }
-
-  [[gnu::always_inline]] Change make_list(Record record, Word key, Entry entry,
-                                          Heap<Platform> &heap) {
-    if (!owners_.has_room_for(Kind::list)) [[unlikely]] {
-      const Word owner = record.owner();
-      if (!owners_.rebuild(heap)) {
-        return Change::out_of_memory;
-      }
-      record = record_of(owner, locked);
-    }
-    const Word first_key = Platform::load(record.first());
-    const Entry first = lone_entry(record);
-    owners_.reshape(record, Kind::list).list().start(first_key, first, key, entry);
-    return Change::made;
-  }
-
-  [[gnu::noinline]] Change make_table(Word owner, Word key, Entry entry, Heap<Platform> &heap) {
-    if (!owners_.has_room_for(Kind::table) && !owners_.rebuild(heap)) {
-      return Change::out_of_memory;
-    }
-    const Keys keys = Keys::make(KeyList<Platform>::width + 1, heap);
-    if (!keys) {
-      return Change::out_of_memory;
-    }
-    const Record record = record_of(owner, locked);
-    record.list().for_each([&](Word old_key, Cell<Platform> cell) {
-      keys.add(old_key, cell.read());
-      cell.forget();
+  template <class Keys>
+  [[gnu::always_inline]] void move_to(Record old, Shape shape, Word key, Entry entry,
+                                      Writer &writer) {
+    const auto list = [&](auto add) __attribute__((always_inline)) {
+      old.for_each(locked,
+                   [&](auto cell) __attribute__((always_inline)) { add(cell.key(), cell.read()); });
+      add(key, entry);
+    };
+    owners.reshape(old, shape, writer, [&](Record fresh) __attribute__((always_inline)) {
+      Keys::start(fresh.template group<Keys>(), list);
     });
-    keys.add(key, entry);
-    point_to(owners_.reshape(record, Kind::table), keys);
-    return Change::made;
   }
 
-  Owners owners_;
+  [[gnu::noinline]] bool outgrow_slowly(Bucket *bucket, Word key, Entry entry, Writer &writer) {
+    Record record = owners.record_at(bucket);
+    if (record.is(Shape::lone)) {
+      record = owners.make_room(record, Shape::small, writer);
+      return record && outgrow(record.bucket, key, entry, writer);
+    }
+    if (record.is(Shape::small)) {
+      if ((record = owners.make_room(record, Shape::large, writer))) {
+        move_to<LargeKeys>(record, Shape::large, key, entry, writer);
+      }
+    } else if ((record = move_out(bucket, writer))) {
+      LargeKeys(External(record.handle()), &record.load()).add(key, entry);
+    }
+    return static_cast<bool>(record);
+  }
+
+  /// Moves the entries to a new external table with room for more. None if memory ran out.
+  [[gnu::noinline]] Record move_out(Bucket *bucket, Writer &writer) {
+    const Record record = owners.make_room(owners.record_at(bucket), Shape::external, writer);
+    if (!record) {
+      return {};
+    }
+    const Word old_handle = record.is(Shape::external) ? record.handle() : 0;
+    const std::size_t size = old_handle != 0 ? record.load().size : large_width;
+    const std::size_t groups = std::max(least_groups, External::groups_for(size));
+    // Not covered: an owner past the limit, which takes 30 GB.
+    std::byte *block = size > most_keys ? nullptr : writer.heap->allocate(bytes_for(groups));
+    if (block == nullptr) {
+      return {};
+    }
+    owners.reshape(record, Shape::external, writer, [&](Record fresh) {
+      const External table = External::create(block, groups, fresh.load());
+      Platform::store(fresh.words[1], table.handle());
+      const LargeKeys keys(table, &fresh.load());
+      record.for_each(locked, [&](auto cell) { keys.add(cell.key(), cell.read()); });
+    });
+    if (old_handle != 0) {
+      free_external(External(old_handle), *writer.heap);
+    }
+    return owners.record_at(record.bucket);
+  }
+
+  [[gnu::noinline]] void erase_record(Bucket *bucket, Writer &writer) {
+    const Record record = owners.record_at(bucket);
+    const Word handle = record.is(Shape::external) ? record.handle() : 0;
+    owners.erase(record, writer, [](Entry) {});
+    if (handle != 0) {
+      free_external(External(handle), *writer.heap);
+    }
+  }
 };
 
 } // namespace assoc::dense

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <bitset>
+#include <cassert>
 #include <cstddef>
 #include <new>
 #include <utility>
@@ -23,7 +24,9 @@ public:
   PagePool &operator=(const PagePool &) = delete;
   ~PagePool() {
     while (chunks_ != nullptr) {
-      Platform::deallocate(std::exchange(chunks_, chunks_->next));
+      Chunk &chunk = *std::exchange(chunks_, chunks_->next);
+      Platform::set_leak_root(&chunk, chunk.bytes, false);
+      Platform::unmap(chunk.unit(0), chunk.bytes);
     }
   }
 
@@ -39,6 +42,7 @@ public:
         if (chunk.used.all()) {
           *link = chunk.next_open;
         }
+        Platform::set_poisoned(run, pages * page_bytes, false);
         return run;
       }
     }
@@ -53,6 +57,8 @@ public:
     }
     const std::size_t first = offset / page_bytes;
     const Units units = unit_mask(first, chunk.units_for(pages));
+    assert((chunk.used & units) == units);
+    Platform::set_poisoned(run, pages * page_bytes, true);
     chunk.used &= ~units;
     chunk.dirty |= units;
     chunk.first_free = std::min(chunk.first_free, first);
@@ -62,6 +68,11 @@ public:
     if (dirty_pages_ > spare_pages + (used_pages_ / 16)) {
       discard_dirty_pages();
     }
+  }
+
+  void trim() {
+    const Guard guard(lock_);
+    discard_dirty_pages();
   }
 
   [[nodiscard]] std::size_t resident_bytes() {
@@ -75,6 +86,8 @@ private:
   using Guard = typename SeqLock<Platform>::Guard;
 
   static constexpr std::size_t chunk_units = 512;
+  static constexpr std::size_t least_chunk_pages = 16;
+  /// Every chunk is aligned to this, which is how a run finds its chunk.
   static constexpr std::size_t chunk_bytes = chunk_units * page_bytes;
   /// Freed pages kept for reuse, so that a small store makes no system calls.
   static constexpr std::size_t spare_pages = 64;
@@ -87,6 +100,7 @@ private:
   struct Chunk {
     Chunk *next;
     Chunk *next_open;
+    std::size_t bytes;
     std::size_t unit_pages;
     std::size_t first_free;  // A lower bound.
     std::size_t longest_run; // An upper bound.
@@ -112,17 +126,19 @@ private:
 
   Chunk *add_chunk(std::size_t pages) {
     const std::size_t unit_pages = unit_pages_for(pages);
-    const std::size_t units = unit_pages == 1 ? chunk_units - 1 : 1;
+    // Chunks start small and double, so that a small store takes little address space.
+    const std::size_t wanted = std::bit_ceil(std::max({pages + 1, used_pages_, least_chunk_pages}));
+    const std::size_t units = unit_pages == 1 ? std::min(wanted, chunk_units) - 1 : 1;
     const std::size_t bytes = (1 + (units * unit_pages)) * page_bytes;
-    void *memory = Platform::allocate(bytes, chunk_bytes);
+    std::byte *memory = Platform::map(bytes, chunk_bytes);
     if (memory == nullptr) {
       return nullptr;
     }
     const bool large = used_pages_ >= large_pages_from;
     Platform::use_large_pages(memory, bytes, large);
-
-    chunks_ =
-        new (memory) Chunk{chunks_, nullptr, unit_pages, 1, units, large, ~unit_mask(1, units), {}};
+    Platform::set_leak_root(memory, bytes, true);
+    chunks_ = new (memory)
+        Chunk{chunks_, nullptr, bytes, unit_pages, 1, units, large, ~unit_mask(1, units), {}};
     return chunks_;
   }
 
@@ -155,7 +171,7 @@ private:
     for (Chunk *chunk = open_; chunk != nullptr; chunk = chunk->next_open) {
       // Else the kernel would in time fill the holes again.
       if (chunk->dirty.any() && std::exchange(chunk->has_large_pages, false)) {
-        Platform::use_large_pages(chunk, chunk_bytes, false);
+        Platform::use_large_pages(chunk, chunk->bytes, false);
       }
       // Whole free runs, clean pages included: the system's pages may be larger than ours.
       for (std::size_t first = chunk->first_free; chunk->dirty.any(); ++first) {

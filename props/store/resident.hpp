@@ -1,0 +1,22 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace assoc::test {
+
+/// The bytes in those pages of a range that the system says are in memory.
+inline std::size_t resident_bytes_in(std::byte *start, std::size_t bytes) {
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  const std::size_t before = reinterpret_cast<std::uintptr_t>(start) % page;
+  std::vector<unsigned char> pages((before + bytes + page - 1) / page);
+  mincore(start - before, before + bytes, pages.data());
+  return page * std::ranges::count_if(pages, [](unsigned char bits) { return (bits & 1) != 0; });
+}
+
+} // namespace assoc::test
