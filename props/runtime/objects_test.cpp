@@ -132,6 +132,20 @@ TEST(Associations, BackPropertiesWithThePolicyOfTheirAttributes) {
   EXPECT_EQ(dies_when_cleared(find_class("Holder"), "shared"), std::pair(true, false));
 }
 
+TEST(Associations, AShadowingPropertyHasItsOwnValue) { // CLASS-3
+  const AutoreleasePool pool;
+  const Ref view = make(define_class({"Clashing"}));
+  const Ref value = plain();
+  for (const Ownership ownership : {Ownership::strong, Ownership::weak, Ownership::strong}) {
+    Category category{"Clashing", "Library" + std::to_string(methods_of(class_of(view)).size())};
+    add_associated_property(category, {"state", ownership});
+    attach(category);
+    EXPECT_EQ(send(view, selector("state")), nullptr);
+    send(view, selector("setState:"), value);
+    EXPECT_EQ(send(view, selector("state")), value);
+  }
+}
+
 TEST(Threads, WeakLoadsRaceTheLastRelease) {
   Weak weak;
   Class *its_class = define_class({.name = "Raced", .members = {.ivars = {{"mark"}}}});

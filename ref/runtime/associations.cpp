@@ -5,6 +5,8 @@
 #include <assoc/runtime/pool.hpp>
 #include <assoc/runtime/store.hpp>
 
+#include <memory>
+
 namespace assoc::runtime {
 namespace {
 
@@ -80,20 +82,22 @@ Ref get_weak_associated(Id owner, const void *key) {
 }
 
 void add_associated_property(Category &category, const Property &property) {
-  const Selector key = selector(property.name);
+  // Not the getter's selector, which a property that shadows this one would share. The accessors
+  // keep the key's address from being reused.
+  const auto key = std::make_shared<char>();
   const bool weak = property.ownership == Ownership::weak;
   std::vector<Method> &methods =
       property.of_class ? category.members.class_methods : category.members.methods;
   category.members.properties.push_back(property);
   methods.push_back({property.name, [=](const Message &message) {
-                       return weak ? autorelease(get_weak_associated(message.self, key))
-                                   : get_associated(message.self, key);
+                       return weak ? autorelease(get_weak_associated(message.self, key.get()))
+                                   : get_associated(message.self, key.get());
                      }});
   if (!property.readonly) {
     methods.push_back(
         {property.setter(), [=, policy = policy_for(property)](const Message &message) -> Id {
-           weak ? set_weak_associated(message.self, key, message.argument(0))
-                : set_associated(message.self, key, message.argument(0), policy);
+           weak ? set_weak_associated(message.self, key.get(), message.argument(0))
+                : set_associated(message.self, key.get(), message.argument(0), policy);
            return nullptr;
          }});
   }

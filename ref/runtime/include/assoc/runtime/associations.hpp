@@ -15,8 +15,8 @@ void remove_associated(Id owner);
 void set_weak_associated(Id owner, const void *key, Id value);
 Ref get_weak_associated(Id owner, const void *key);
 
-/// Gives a category a property and its accessors. The key is the getter's selector, and the policy
-/// follows from the property's attributes.
+/// Gives a category a property and its accessors. It has a key of its own, so a property that
+/// shadows it has another value. The policy follows from the property's attributes.
 void add_associated_property(Category &category, const Property &property);
 
 } // namespace assoc::runtime
