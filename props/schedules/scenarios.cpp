@@ -85,7 +85,7 @@ const void *key(std::uintptr_t number) { return value(8 * number); }
 /// An owner in the other shard.
 void *stranger() {
   const auto shard = [](void *object) {
-    return assoc::dense::spread(assoc::dense::disguise(object) >> 16, 1);
+    return assoc::dense::spread(assoc::dense::disguise_owner(object) >> 12, 1);
   };
   std::uintptr_t address = 0x10000;
   while (shard(value(address)) == shard(owner)) {

@@ -49,7 +49,7 @@ struct CallbackHost {
       calls.mark(calls.context, owner);
     }
   }
-  static bool is_marked(void * /*owner*/) { return true; } // A C host tests its own flag.
+
   void notice(void *owner) const {
     if (calls.notice != nullptr) {
       calls.notice(calls.context, owner);
@@ -104,15 +104,16 @@ assoc_store *assoc_create(const assoc_host *host) {
 
 void assoc_destroy(assoc_store *store) { delete store; }
 
-assoc_status assoc_set(assoc_store *store, void *owner, const void *key, void *value,
-                       assoc_policy policy) {
+// The commonest calls each start a cache line, since their usual paths fill only two or three.
+[[gnu::aligned(64)]] assoc_status assoc_set(assoc_store *store, void *owner, const void *key,
+                                            void *value, assoc_policy policy) {
   if (assoc::race_detector::is_present()) [[unlikely]] {
     return static_cast<assoc_status>(set_annotated(store, owner, key, value, Policy{policy}));
   }
   return static_cast<assoc_status>(store->set(owner, key, value, Policy{policy}));
 }
 
-void *assoc_get(assoc_store *store, const void *owner, const void *key) {
+[[gnu::aligned(64)]] void *assoc_get(assoc_store *store, const void *owner, const void *key) {
   if (assoc::race_detector::is_present()) [[unlikely]] {
     return get_annotated(store, owner, key);
   }
@@ -125,7 +126,7 @@ void *assoc_get_retained(assoc_store *store, const void *owner, const void *key)
 
 void assoc_remove_all(assoc_store *store, void *owner) { store->remove_all(owner); }
 
-void assoc_dealloc(assoc_store *store, void *owner) { store->dealloc(owner); }
+[[gnu::aligned(64)]] void assoc_dealloc(assoc_store *store, void *owner) { store->dealloc(owner); }
 
 int assoc_dealloc_and_report(assoc_store *store, void *owner) {
   return store->dealloc(owner) ? 1 : 0;

@@ -34,6 +34,7 @@ concept PartialHost = requires(H &host) {
 
 /// Optional: a has-associations flag on each owner, which spares unmarked owners a lookup.
 /// `mark` runs before each set stores a value. The flag is atomic; relaxed order is enough.
+/// A host that tests the flag itself may leave out `is_marked`.
 template <class H>
 concept MarkingHost = requires(H &host, void *owner) {
   host.mark(owner);

@@ -48,26 +48,26 @@ public:
 
   /// Null if the key has no value.
   [[gnu::always_inline]] void *get(const void *owner, const void *key) {
-    return engine_.template get<false>(dense::disguise(owner), dense::disguise(key));
+    return engine_.template get<false>(dense::disguise_owner(owner), dense::disguise_key(key));
   }
 
   /// A new reference to the value, which the caller releases. It is safe against racing sets under
   /// every policy that holds a reference. Null if the key has no value, or only an assigned one.
   [[nodiscard, gnu::always_inline]] void *get_retained(const void *owner, const void *key) {
-    return engine_.template get<true>(dense::disguise(owner), dense::disguise(key));
+    return engine_.template get<true>(dense::disguise_owner(owner), dense::disguise_key(key));
   }
 
   /// Erases all of an owner's entries but the system ones.
   void remove_all(void *owner) {
     if (may_have_entries(owner)) {
-      engine_.remove(dense::disguise(owner));
+      engine_.remove(dense::disguise_owner(owner));
     }
   }
 
   /// The host calls this as an owner dies: after its destructors, and before its memory is freed.
   /// Gives whether any value was released, and so whether any of the host's code may have run.
   [[gnu::always_inline]] bool dealloc(void *owner) {
-    return may_have_entries(owner) && engine_.dealloc(dense::disguise(owner));
+    return may_have_entries(owner) && engine_.dealloc(dense::disguise_owner(owner));
   }
 
   /// Sets only if the key's value is `expected`, which is null for none; else Status::mismatch.
@@ -77,8 +77,9 @@ public:
       return status;
     }
     const auto entry = value == nullptr ? Entry{} : acquire(owner, value, policy);
-    return engine_.compare_and_set(dense::disguise(owner), dense::disguise(key), word(expected),
-                                   value == nullptr ? nullptr : &entry, dense::is_system(policy));
+    return engine_.compare_and_set(dense::disguise_owner(owner), dense::disguise_key(key),
+                                   word(expected), value == nullptr ? nullptr : &entry,
+                                   dense::is_system(policy));
   }
 
   /// Gets the key's value, first setting it from make() if it has none. Racing callers may each
@@ -98,7 +99,7 @@ public:
     void *made = make();
     Result<> result{Status::ok, nullptr};
     const auto compete = [&] {
-      result.status = engine_.put_if_absent(dense::disguise(owner), dense::disguise(key),
+      result.status = engine_.put_if_absent(dense::disguise_owner(owner), dense::disguise_key(key),
                                             acquire(owner, made, policy), dense::is_system(policy),
                                             result.value);
     };
@@ -112,9 +113,9 @@ public:
   /// Gives their number, which may be more than `out` has room for.
   std::size_t keys(const void *owner, std::span<const void *> out) {
     std::size_t count = 0;
-    engine_.for_each_cell(dense::disguise(owner), [&](auto cell) {
+    engine_.for_each_cell(dense::disguise_owner(owner), [&](auto cell) {
       if (cell.read().value != 0 && count++ < out.size()) {
-        out[count - 1] = dense::undisguise(cell.key());
+        out[count - 1] = dense::undisguise_key(cell.key());
       }
     });
     return count;
@@ -124,8 +125,8 @@ public:
   /// included, in no fixed order. It makes no host call, and the values are lent. `visit` runs on a
   /// copy with no lock held, so it may use the store. The copy needs memory only past 64 entries.
   template <class Visit> Status visit(const void *owner, Visit visit) {
-    return engine_.visit_owner(dense::disguise(owner), [&](const auto &item) {
-      visit(static_cast<const void *>(dense::undisguise(item.key)), item.value, item.policy);
+    return engine_.visit_owner(dense::disguise_owner(owner), [&](const auto &item) {
+      visit(dense::undisguise_key(item.key), item.value, item.policy);
     });
   }
 
@@ -134,8 +135,8 @@ public:
   /// instant.
   template <class Visit> Status visit_all(Visit visit) {
     return engine_.visit_all([&](const auto &item) {
-      visit(dense::undisguise(item.owner), static_cast<const void *>(dense::undisguise(item.key)),
-            item.value, item.policy);
+      visit(dense::undisguise_owner(item.owner), dense::undisguise_key(item.key), item.value,
+            item.policy);
     });
   }
 
@@ -177,8 +178,9 @@ private:
 
   [[gnu::noinline]] Status set_nil(void *owner, const void *key, Policy policy) {
     const Status status = refusal(owner, false, policy);
-    return status == Status::ok ? engine_.erase(dense::disguise(owner), dense::disguise(key))
-                                : status;
+    return status == Status::ok
+               ? engine_.erase(dense::disguise_owner(owner), dense::disguise_key(key))
+               : status;
   }
   [[gnu::noinline]] Status set_retained(void *owner, const void *key, void *value) {
     return set_value(owner, key, value, Policy::retain_nonatomic);
@@ -194,9 +196,9 @@ private:
     }
     const Entry entry = acquire(owner, value, policy);
     if (dense::is_system(policy)) [[unlikely]] {
-      return engine_.put_system(dense::disguise(owner), dense::disguise(key), entry);
+      return engine_.put_system(dense::disguise_owner(owner), dense::disguise_key(key), entry);
     }
-    return engine_.put(dense::disguise(owner), dense::disguise(key), entry);
+    return engine_.put(dense::disguise_owner(owner), dense::disguise_key(key), entry);
   }
 
   [[gnu::always_inline]] Status refusal(void *owner, bool has_value, Policy policy) {
@@ -217,7 +219,7 @@ private:
 
   [[gnu::always_inline]] Entry acquire([[maybe_unused]] void *owner, void *value, Policy policy) {
     // Before the entry shows, or a remove that follows a get of it could see no mark.
-    if constexpr (MarkingHost<H>) {
+    if constexpr (requires(H &marking) { marking.mark(owner); }) {
       host().mark(owner);
     }
     const dense::Mode mode = dense::mode_of(policy);

@@ -179,7 +179,8 @@ public:
       return false;
     }
     if (record && lock_if_settled(shard, owner, reader)) [[likely]] {
-      return Teardown<H, Platform>::run(shard, owner, record.bucket);
+      return record.is(Shape::lone) ? Teardown<H, Platform>::run_lone(shard, owner, record.bucket)
+                                    : Teardown<H, Platform>::run(shard, owner, record.bucket);
     }
     return dealloc_slowly(shard, owner);
   }
@@ -236,7 +237,7 @@ private:
 
   /// Neighbours share a shard, so owners made together are found in one warm table, and threads
   /// that allocate from different regions seldom share a lock.
-  static constexpr unsigned region_bits = 16;
+  static constexpr unsigned region_bits = 16 - owner_rotation; // A region is 64 KB.
 
   [[gnu::always_inline]] Home &shard_of(Word owner) {
     // Else the compiler keeps the base and the index alive as well.
@@ -292,7 +293,7 @@ private:
     }
     if constexpr (NoticingHost<H>) {
       if (change == Change::added_owner) {
-        shard.host().notice(undisguise(owner));
+        shard.host().notice(undisguise_owner(owner));
       }
     }
     return change == Change::out_of_memory ? Status::out_of_memory : Status::ok;

@@ -3,14 +3,25 @@
 #include <assoc/dense/system.hpp>
 #include <assoc/policy.hpp>
 
+#include <bit>
 #include <cstdint>
 
 namespace assoc::dense {
 
 /// To a leak checker, a disguised address does not look like a pointer, and so keeps nothing
 /// reachable. Below Store, every owner and key is disguised.
-inline Word disguise(const void *address) { return ~reinterpret_cast<Word>(address); }
-inline void *undisguise(Word address) { return reinterpret_cast<void *>(~address); }
+inline Word disguise_key(const void *key) { return ~reinterpret_cast<Word>(key); }
+inline const void *undisguise_key(Word key) { return reinterpret_cast<void *>(~key); }
+
+/// A rotation also suits the hash: objects that are neighbours get consecutive numbers, and owners
+/// that are small integers do not crowd into few homes.
+inline constexpr int owner_rotation = 4;
+inline Word disguise_owner(const void *owner) {
+  return std::rotr(reinterpret_cast<Word>(owner), owner_rotation);
+}
+inline void *undisguise_owner(Word owner) {
+  return reinterpret_cast<void *>(std::rotl(owner, owner_rotation));
+}
 
 constexpr bool is_system(Policy policy) { return (static_cast<Word>(policy) & system_bit) != 0; }
 

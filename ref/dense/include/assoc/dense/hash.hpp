@@ -30,7 +30,7 @@ struct Hash {
 };
 
 struct Hashes {
-  /// The address times a fraction: the product's whole part, and the start of its fraction.
+  /// The disguised owner times a fraction: the product's whole part, and the start of its fraction.
   /// Neighbours get neighbouring homes, so a walk through the heap is a walk through the table. No
   /// three bits in a row of the factor are alike, which keeps power-of-two strides apart.
   static Hash of_owner(std::uintptr_t owner) {
@@ -40,7 +40,7 @@ struct Hashes {
 #else
     using Product = std::uint64_t;
 #endif
-    const Product product = Product{owner} * (std::uint64_t{0xd9592cd65a6d9b36} >> (70 - bits));
+    const Product product = Product{owner} * (std::uint64_t{0x3592cd32b5a6d25b} >> (64 - bits));
     return {static_cast<std::size_t>(product >> bits),
             static_cast<std::size_t>(product) >> (bits - 8)};
   }

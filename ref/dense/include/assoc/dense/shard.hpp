@@ -34,7 +34,10 @@ template <class H, class Platform> struct alignas(64) Shard : Writer<Platform> {
   /// False for nearly every owner without system entries, which keeps it on the fast paths.
   [[nodiscard, gnu::always_inline]] bool may_have_system_entries(Word owner) const {
     const std::uint32_t filter = Platform::load(system_filter);
-    return __builtin_expect(filter != 0, 0) != 0 && (filter & filter_bit(owner)) != 0;
+    if (filter == 0) [[likely]] {
+      return false;
+    }
+    return (filter & filter_bit(owner)) != 0;
   }
 
   template <class Reader> [[nodiscard]] Entry find(Word owner, Word key, Reader &reader) const {

@@ -28,6 +28,26 @@ public:
     return steps.released_;
   }
 
+  /// The same for a lone record, which is the commonest, and whose one value needs no list.
+  [[gnu::noinline]] static bool run_lone(Home &shard, Word owner, Bucket *bucket) {
+    const Record record = shard.ordinary.owners.record_at(bucket);
+    if (!record.is(Shape::lone)) {
+      __builtin_unreachable();
+    }
+    const Entry entry = record.read();
+    shard.ordinary.owners.erase(record, shard, [](Entry) {});
+    const auto unlocked_at = shard.lock.unlock();
+    if (entry.holds_reference()) {
+      run_each([&]() __attribute__((always_inline)) { shard.release(entry.object()); },
+               [&shard, owner, unlocked_at]() __attribute__((always_inline)) {
+                 if (!shard.lock.still_at(unlocked_at)) {
+                   run(shard, owner, nullptr);
+                 }
+               });
+    }
+    return entry.holds_reference();
+  }
+
   /// One step. False when there are no more.
   [[gnu::always_inline]] bool operator()() {
     if (void *value = entries_.take(*shard_.heap)) {
@@ -47,18 +67,11 @@ private:
 
   // These give false if they leave nothing to do.
 
-  [[gnu::always_inline]] bool detach_and_unlock(Bucket *bucket) {
+  [[gnu::noinline]] bool detach_and_unlock(Bucket *bucket) {
     const Record record = shard_.ordinary.owners.record_at(bucket);
-    return record.is(Shape::lone) ? detach_and_unlock(record) : detach_keys_and_unlock(bucket);
-  }
-
-  [[gnu::noinline]] bool detach_keys_and_unlock(Bucket *bucket) {
-    const Record record = shard_.ordinary.owners.record_at(bucket);
-    const bool fits = !record.is(Shape::large) || Entries::items_in(record) <= Capacity;
-    return fits ? detach_and_unlock(record) : hand_over(bucket);
-  }
-
-  [[gnu::always_inline]] bool detach_and_unlock(Record record) {
+    if (record.is(Shape::large) && Entries::items_in(record) > Capacity) {
+      return hand_over(bucket);
+    }
     entries_.detach(shard_.ordinary, record, shard_);
     unlocked_at_ = shard_.lock.unlock();
     return true;
