@@ -21,8 +21,10 @@ add_library(bench_add_on_loops MODULE gnustep_loops.m)
 target_link_libraries(bench_add_on_loops PRIVATE assoc_objc)
 target_link_options(bench_add_on_loops PRIVATE LINKER:--no-as-needed)
 
-add_executable(assoc_bench main.cpp checker.cpp memory.cpp objects.cpp operations.cpp worst_cases.cpp)
-target_link_libraries(assoc_bench PRIVATE bench_peers assoc_campaign benchmark::benchmark)
+add_executable(assoc_bench main.cpp checker.cpp cycles.cpp memory.cpp objects.cpp operations.cpp worst_cases.cpp)
+target_link_libraries(assoc_bench PRIVATE bench_peers assoc_campaign benchmark::benchmark ${CMAKE_DL_LIBS})
+# So that a call to a linked library costs what one to the baseline, through a pointer, does.
+target_compile_options(assoc_bench PRIVATE -fno-plt)
 target_compile_definitions(assoc_bench PRIVATE ASSOC_LINE_SERVER="$<TARGET_FILE:bench_line_server>"
   ASSOC_GNUSTEP_LOOPS="$<TARGET_FILE:bench_gnustep_loops>" ASSOC_ADD_ON_LOOPS="$<TARGET_FILE:bench_add_on_loops>")
 add_dependencies(assoc_bench bench_line_server bench_gnustep_loops bench_add_on_loops)

@@ -18,6 +18,7 @@ int main(int argc, char **argv) {
   bench::add_checker();
   bench::add_objects();
   bench::add_worst_cases();
+  bench::add_cycles(owner_counts);
   bench::add_operations(owner_counts);
   benchmark::RunSpecifiedBenchmarks();
   bench::finish_operations();

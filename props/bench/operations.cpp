@@ -11,11 +11,19 @@
 #include <deque>
 #include <map>
 #include <random>
+#include <set>
 #include <thread>
 #include <vector>
 
 namespace bench {
 namespace {
+
+enum class Layout : std::uint8_t {
+  even,     // Owners are allocated one after another, and keys are evenly spaced.
+  mixed,    // Other allocations lie between the owners, and keys are uneven.
+  varied,   // The same, and an owner has any number of keys up to the most, though usually few.
+  integers, // The owners are 1, 2, 3 and so on, and no objects.
+};
 
 struct Shape {
   std::size_t owners;
@@ -23,36 +31,19 @@ struct Shape {
   bool atomic_counts = false;
   std::size_t threads = 1;
   bool shared = false; // Whether the threads use the same owners.
-  bool mixed = false;  // Whether other allocations lie between the owners, and keys are uneven.
+  Layout layout = Layout::even;
   bool operator==(const Shape &) const = default;
-};
 
-struct Step {
-  Object *owner;
-  const KeySlot *key;
-};
-
-/// One thread's objects, which that thread allocates, as it would in a program.
-struct Crowd {
-  struct alignas(64) Value : Object {};
-
-  explicit Crowd(const Shape &shape) {
-    std::minstd_rand random(1);
-    std::generate_n(std::back_inserter(owners), shape.owners, [&] {
-      for (auto others = shape.mixed ? random() % 3 : 0; others > 0; --others) {
-        neighbours.emplace_back(8 + (random() % 120));
-      }
-      return std::make_unique<Object>();
-    });
-    std::generate_n(std::back_inserter(bare), std::min<std::size_t>(shape.owners, 1'000'000),
-                    std::make_unique<Object>);
+  [[nodiscard]] bool is_uneven() const {
+    return layout == Layout::mixed || layout == Layout::varied;
   }
-
-  std::vector<std::unique_ptr<Object>> owners;
-  std::vector<std::unique_ptr<Object>> bare; // These get no entries.
-  std::deque<std::vector<char>> neighbours;
-  std::array<Value, 16> values;
-  std::map<std::pair<bool, bool>, std::vector<Step>> steps; // By bareness and order.
+  [[nodiscard]] std::size_t keys_of(std::size_t owner_index) const {
+    if (layout != Layout::varied) {
+      return keys;
+    }
+    const std::uint64_t bits = assoc::dense::scrambled(owner_index);
+    return 1 + ((bits >> 32) % (bits >> 62 == 0 ? keys : 3));
+  }
 };
 
 enum class Row : std::uint8_t {
@@ -68,19 +59,51 @@ enum class Row : std::uint8_t {
 constexpr std::array row_names{"get",     "miss",      "atomic_get",   "replace",
                                "set_nil", "first_set", "dealloc_bare", "mix"};
 
-/// Too long for a branch predictor to learn, and for large crowds, for a cache to hold.
-std::vector<Step> make_steps(const std::vector<std::unique_ptr<Object>> &owners, const Shape &shape,
-                             bool random_order, unsigned seed) {
-  std::vector<const KeySlot *> keys;
-  while (keys.size() < shape.keys) {
-    keys.push_back(key_at(keys.size(), shape.mixed));
+struct Step {
+  Object *owner;
+  std::uint32_t key;  // An index.
+  std::uint32_t keys; // How many the owner has.
+};
+
+/// One thread's objects, which that thread allocates, as it would in a program.
+struct Crowd {
+  struct alignas(64) Value : Object {};
+
+  Crowd(const Shape &shape, std::size_t thread) {
+    std::minstd_rand random(1);
+    const auto make = [&] { return objects.emplace_back(std::make_unique<Object>()).get(); };
+    objects.reserve(2 * shape.owners);
+    owners.reserve(shape.owners);
+    for (std::size_t index = 1; index <= shape.owners; ++index) {
+      for (auto others = shape.is_uneven() ? random() % 3 : 0; others > 0; --others) {
+        neighbours.emplace_back(8 + (random() % 120));
+      }
+      owners.push_back(shape.layout == Layout::integers
+                           ? reinterpret_cast<Object *>((thread * shape.owners) + index)
+                           : make());
+    }
+    std::generate_n(std::back_inserter(bare), std::min<std::size_t>(shape.owners, 1'000'000), make);
   }
+
+  std::vector<std::unique_ptr<Object>> objects;
+  std::vector<Object *> owners;
+  std::vector<Object *> bare; // These get no entries.
+  std::deque<std::vector<char>> neighbours;
+  std::array<Value, 16> values;
+  std::map<std::pair<bool, bool>, std::vector<Step>> steps; // By bareness and order.
+  std::set<bool> warmed_up;                                 // By order.
+};
+
+/// Too long for a branch predictor to learn, and for large crowds, for a cache to hold.
+std::vector<Step> make_steps(const std::vector<Object *> &owners, const Shape &shape,
+                             bool random_order, unsigned seed) {
   std::mt19937_64 random(seed);
   std::vector<Step> steps(
-      std::bit_ceil(std::clamp<std::size_t>(owners.size() * keys.size(), 1 << 15, 1 << 21)));
+      std::bit_ceil(std::clamp<std::size_t>(owners.size() * shape.keys, 1 << 15, 1 << 21)));
   for (std::size_t index = 0; index < steps.size(); ++index) {
-    steps[index] = {owners[(random_order ? random() : index) % owners.size()].get(),
-                    keys[random() % keys.size()]};
+    const std::size_t owner = (random_order ? random() : index) % owners.size();
+    const auto keys = static_cast<std::uint32_t>(shape.keys_of(owner));
+    steps[index] = {owners[owner], static_cast<std::uint32_t>(random() % keys), keys};
   }
   return steps;
 }
@@ -97,7 +120,7 @@ template <class Contender> struct World : AnyWorld {
   explicit World(const Shape &wanted) : contender(host_callbacks(wanted.atomic_counts)) {
     shape = wanted;
     for (std::size_t index = 0; index < keys.size(); ++index) {
-      keys[index] = key_at(index, shape.mixed);
+      keys[index] = key_at(index, shape.is_uneven());
     }
     crowds.resize(shape.threads);
     std::barrier all_made(static_cast<std::ptrdiff_t>(shape.threads));
@@ -105,7 +128,7 @@ template <class Contender> struct World : AnyWorld {
     threads.reserve(crowds.size());
     for (auto &crowd : crowds) {
       threads.emplace_back([&] {
-        crowd = std::make_unique<Crowd>(shape);
+        crowd = std::make_unique<Crowd>(shape, &crowd - crowds.data());
         all_made.arrive_and_wait();
       });
     }
@@ -116,22 +139,22 @@ template <class Contender> struct World : AnyWorld {
   World &operator=(const World &) = delete;
   ~World() override {
     for (const auto &crowd : crowds) {
-      std::ranges::for_each(crowd->owners,
-                            [&](const auto &owner) { contender.dealloc(owner.get()); });
+      std::ranges::for_each(crowd->owners, [&](Object *owner) { contender.dealloc(owner); });
     }
   }
 
   void fill(assoc_policy wanted) {
     for (const auto &crowd : crowds) {
       for (std::size_t index = 0; policy != wanted && index < shape.owners; ++index) {
-        give_keys(crowd->owners[index].get(), &crowd->values[index % crowd->values.size()], wanted);
+        give_keys(crowd->owners[index], shape.keys_of(index),
+                  &crowd->values[index % crowd->values.size()], wanted);
       }
     }
     policy = wanted;
   }
 
-  void give_keys(Object *owner, Object *value, assoc_policy with) {
-    for (std::size_t key = 0; key < shape.keys; ++key) {
+  void give_keys(Object *owner, std::size_t count, Object *value, assoc_policy with) {
+    for (std::size_t key = 0; key < count; ++key) {
       contender.set(owner, keys[key], value, with);
     }
   }
@@ -166,40 +189,48 @@ template <class Contender> void time_row(benchmark::State &state, Row row, bool 
   }
   const auto value = [&](std::size_t index) { return &own.values[index % own.values.size()]; };
   const auto get = [&](Step step, std::size_t) {
-    benchmark::DoNotOptimize(store.get(step.owner, step.key));
+    benchmark::DoNotOptimize(store.get(step.owner, world.keys[step.key]));
   };
   const auto replace = [&](Step step, std::size_t index) {
-    store.set(step.owner, step.key, value(index), ASSOC_RETAIN_NONATOMIC);
+    store.set(step.owner, world.keys[step.key], value(index), ASSOC_RETAIN_NONATOMIC);
   };
   const auto renew = [&](Step step, std::size_t index) {
     store.dealloc(step.owner);
-    world.give_keys(step.owner, value(index), ASSOC_RETAIN_NONATOMIC);
+    world.give_keys(step.owner, step.keys, value(index), ASSOC_RETAIN_NONATOMIC);
   };
-  const KeySlot *const *absent = &world.keys[world.shape.keys];
+  const auto absent = static_cast<std::uint32_t>(world.shape.keys);
+  // The first time round, tables grow to fit an extra key. A timing that caught part of that would
+  // depend on its length, so each contender goes round once beforehand.
+  const auto time = [&](auto operation) {
+    if (row == Row::set_nil && own.warmed_up.insert(random_order).second) {
+      std::ranges::for_each(steps, [&](Step step) { operation(step, 0); });
+    }
+    time_steps(state, steps, operation);
+  };
   switch (row) {
   case Row::get:
-    return time_steps(state, steps, get);
+    return time(get);
   case Row::miss:
-    return time_steps(state, steps, [&](Step step, std::size_t index) {
-      get({step.owner, absent[index % 8]}, 0);
+    return time([&](Step step, std::size_t index) {
+      get({step.owner, absent + static_cast<std::uint32_t>(index % 8), 0}, 0);
     });
   case Row::atomic_get:
-    return time_steps(state, steps, [&](Step step, std::size_t) {
-      benchmark::DoNotOptimize(store.get_atomic(step.owner, step.key));
+    return time([&](Step step, std::size_t) {
+      benchmark::DoNotOptimize(store.get_atomic(step.owner, world.keys[step.key]));
     });
   case Row::replace:
-    return time_steps(state, steps, replace);
+    return time(replace);
   case Row::set_nil:
-    return time_steps(state, steps, [&](Step step, std::size_t index) {
-      replace({step.owner, *absent}, index);
-      store.set(step.owner, *absent, nullptr, ASSOC_ASSIGN);
+    return time([&](Step step, std::size_t index) {
+      replace({step.owner, absent, 0}, index);
+      store.set(step.owner, world.keys[absent], nullptr, ASSOC_ASSIGN);
     });
   case Row::first_set:
-    return time_steps(state, steps, renew);
+    return time(renew);
   case Row::dealloc_bare:
-    return time_steps(state, steps, [&](Step step, std::size_t) { store.dealloc(step.owner); });
+    return time([&](Step step, std::size_t) { store.dealloc(step.owner); });
   case Row::mix:
-    return time_steps(state, steps, [&](Step step, std::size_t index) {
+    return time([&](Step step, std::size_t index) {
       if (index % 64 == 0) {
         renew(step, index);
       } else {
@@ -211,8 +242,9 @@ template <class Contender> void time_row(benchmark::State &state, Row row, bool 
 
 /// Setup takes a plain function, so what it needs travels as the benchmark's arguments.
 template <class Contender> void prepare(const benchmark::State &state) {
-  const Shape shape{std::size_t(state.range(0)),  std::size_t(state.range(1)), state.range(2) != 0,
-                    std::size_t(state.threads()), state.range(3) != 0,         state.range(5) != 0};
+  const Shape shape{std::size_t(state.range(0)), std::size_t(state.range(1)),
+                    state.range(2) != 0,         std::size_t(state.threads()),
+                    state.range(3) != 0,         static_cast<Layout>(state.range(5))};
   if (dynamic_cast<World<Contender> *>(last_world.get()) == nullptr || last_world->shape != shape) {
     last_world.reset();
     last_world = std::make_unique<World<Contender>>(shape);
@@ -224,6 +256,9 @@ template <class Contender> void prepare(const benchmark::State &state) {
 void add(const Shape &shape, std::initializer_list<Row> rows,
          std::initializer_list<bool> random_orders) {
   for_each_contender([&]<class Contender>(const char *name, std::type_identity<Contender>) {
+    if (shape.layout == Layout::integers && std::is_same_v<Contender, Peer<Design::glib>>) {
+      return; // Its list lives in the object.
+    }
     for (const Row row : rows) {
       for (const bool random_order : random_orders) {
         benchmark::RegisterBenchmark(fmt::format("op/who:{}/row:{}/order:{}", name,
@@ -231,11 +266,12 @@ void add(const Shape &shape, std::initializer_list<Row> rows,
                                                  random_order ? "random" : "allocation")
                                          .c_str(),
                                      time_row<Contender>, row, random_order)
-            ->ArgNames({"owners", "keys", "atomic", "shared", "getter", "mixed"})
+            ->ArgNames({"owners", "keys", "atomic", "shared", "getter", "layout"})
             ->Args({long(shape.owners), long(shape.keys), long{shape.atomic_counts},
-                    long{shape.shared}, long{row == Row::atomic_get}, long{shape.mixed}})
+                    long{shape.shared}, long{row == Row::atomic_get}, long(shape.layout)})
             ->Setup(prepare<Contender>)
             ->Threads(int(shape.threads))
+            ->Repetitions(repetitions)
             ->UseRealTime();
       }
     }
@@ -253,13 +289,20 @@ void add_operations(const std::vector<std::size_t> &owner_counts) {
         add({owners, keys}, all, {true, false});
       }
       if (owners * keys <= 4'000'000) {
-        add({.owners = owners, .keys = keys, .mixed = true}, all, {true});
+        add({.owners = owners, .keys = keys, .layout = Layout::mixed}, all, {true});
+      }
+    }
+    if (owners <= 1'000'000) {
+      add({.owners = owners, .keys = 13, .layout = Layout::varied}, all, {true});
+      for (const std::size_t keys : {5, 8, 13}) {
+        add({owners, keys}, {get, replace}, {true});
       }
     }
     if (owners > 100 && owners <= 1'000'000) {
       add({owners, 1, true}, all, {true});
       add({owners, 1, false, 2}, {get, replace, first_set}, {true});
       add({owners, 1, true, 2, true}, {get, replace, mix}, {true});
+      add({owners, 1, false, 2, false, Layout::integers}, {get, replace, first_set}, {true});
     }
   }
 }

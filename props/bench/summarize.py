@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
-"""Prints the ratios in one benchmark run as Markdown tables."""
+"""Prints the ratios in some runs of the benchmark as Markdown tables."""
 import argparse
 import json
 from collections import defaultdict
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from typing import Any, Callable, Iterable, NamedTuple
 
 PEERS = ("objc4", "glib", "striped")
+LAYOUTS = ("", ", mixed", ", varied", ", integers")
 Result = dict[str, Any]
 Times = dict[str, float]
 
@@ -19,20 +20,41 @@ class Case(NamedTuple):
     atomic: int
     threads: int
     shared: int
-    mixed: int
+    layout: int
 
 
 def read(paths: list[str]) -> list[Result]:
-    """Each result, with the NAME:VALUE parts of its name as fields."""
-    results = []
+    """One result for each case, with the NAME:VALUE parts of its name as fields.
+
+    Other work on the machine can only slow one thread, so its time is the least of the repetitions.
+    It can also keep two threads out of each other's way, so theirs is the median.
+    """
+    repetitions: dict[str, list[Result]] = defaultdict(list)
     for path in paths:
         with open(path, encoding="utf-8") as file:
             for result in json.load(file)["benchmarks"]:
-                result["suite"], *parts = result["name"].split("/")
-                for name, _, value in (part.partition(":") for part in parts):
-                    result.setdefault(name, int(value) if value.isdigit() else value)
-                results.append(result)
-    return results
+                if result["run_type"] == "iteration":
+                    repetitions[result["name"]].append(result)
+    for result, *others in repetitions.values():
+        times = [each.get("ns", each["real_time"]) for each in (result, *others)]
+        result["real_time"] = min(times) if result["threads"] == 1 else median(times)
+        result["suite"], *parts = result["name"].split("/")
+        for name, _, value in (part.partition(":") for part in parts):
+            result.setdefault(name, int(value) if value.isdigit() else value)
+    return [results[0] for results in repetitions.values()]
+
+
+def cases_in(results: list[Result]) -> dict[Case, Times]:
+    cases: dict[Case, Times] = defaultdict(dict)
+    for result in results:
+        if result["suite"] == "op":
+            case = Case(*(result[field] for field in Case._fields))
+        elif result["suite"] == "cycle":
+            case = Case("cycle", result["owners"], result["keys"], "allocation", 0, 1, 0, 0)
+        else:
+            continue
+        cases[case][result["who"]] = result["real_time"]
+    return cases
 
 
 def table(title: str, heads: str, rows: Iterable[Iterable[object]]) -> None:
@@ -44,11 +66,11 @@ def table(title: str, heads: str, rows: Iterable[Iterable[object]]) -> None:
 
 
 def lead(times: Times, who: str = "c") -> float:
-    return min(times[peer] for peer in PEERS) / times[who]
+    return min(times[peer] for peer in PEERS if peer in times) / times[who]
 
 
 def label(case: Case) -> str:
-    return f"{case.owners:,} x {case.keys}, {case.order}" + (", mixed" if case.mixed else "")
+    return f"{case.owners:,} x {case.keys}, {case.order}{LAYOUTS[case.layout]}"
 
 
 def operations(cases: dict[Case, Times], every_case: bool) -> None:
@@ -64,11 +86,11 @@ def operations(cases: dict[Case, Times], every_case: bool) -> None:
         means = [geometric_mean(lead(times, who) for times in group.values()) if group else 0
                  for group, who in ((own, "c"), (own, "cpp"), (counted, "c"), (own, "floor"))]
         rows.append([row, *(f"{mean:.2f}" for mean in means),
-                     f"{sum(lead(times) < 1 for times in own.values())} of {len(own)}",
+                     f"{sum(lead(times) < 0.9 for times in own.values())} of {len(own)}",
                      f"{lead(own[least]):.2f} ({label(least)})"])
     table("Lead over the fastest peer in each case, as a geometric mean",
           "Row | C API | C++ API | C, atomic counts (one key, random) | No store "
-          "| C, cases below 1x | C, least (owners x keys, order)", rows)
+          "| C, cases below 0.9x | C, least (owners x keys, order)", rows)
 
     def mean_lead(row: str, order: str, one_key: bool) -> str:
         leads = [lead(times) for case, times in plain.items()
@@ -88,14 +110,40 @@ def operations(cases: dict[Case, Times], every_case: bool) -> None:
            if every_case or label(case) == "1,000 x 1, random"))
 
     def scaling(case: Case) -> object:
-        alone = cases.get(case._replace(threads=1, shared=0))
+        alone = cases.get(case._replace(threads=1, shared=0, layout=0))
         return f"{alone['c'] / cases[case]['c']:.2f}" if alone else ""
 
     table("Two threads, one key each owner",
           "Row | Owners | Which | Throughput over one thread | Lead",
-          ([case.row, f"{case.owners:,}", "shared" if case.shared else "separate",
+          ([case.row, f"{case.owners:,}",
+            ("shared" if case.shared else "separate") + LAYOUTS[case.layout],
             scaling(case), lead(times)]
            for case, times in having(lambda case: case.threads == 2).items()))
+
+
+def against_baseline(cases: dict[Case, Times]) -> None:
+    gains: dict[str, dict[Case, float]] = defaultdict(dict)
+    for case, times in cases.items():
+        if "baseline" in times:
+            groups = [case.row if case.threads == 1 else f"{case.row}, two threads"]
+            if case.row in ("get", "replace") and 5 <= case.keys <= 13 and case.owners >= 200_000:
+                groups += [] if case.layout == 2 else [f"{case.row}, 5 to 13 keys, large crowds"]
+            for group in groups:
+                gains[group][case] = times["baseline"] / times["c"]
+    table("The baseline's time over the C API's", "Row | Geometric mean | Least | Where",
+          ([group, f"{geometric_mean(each.values()):.2f}", f"{min(each.values()):.2f}",
+            label(min(each, key=each.__getitem__))] for group, each in gains.items()))
+
+
+def repeatability(runs: list[dict[Case, Times]]) -> None:
+    agreed: dict[tuple[int, int], list[bool]] = defaultdict(list)
+    for case in runs[0] if len(runs) > 1 else ():
+        times = [run[case]["c"] for run in runs]
+        agreed[case.threads, case.owners].append(max(times) <= 1.1 * min(times))
+    table("Cases in which the runs agree to a tenth on the C API's time",
+          "Threads | Owners | Cases",
+          ([threads, f"{owners:,}", f"{sum(each)} of {len(each)}"]
+           for (threads, owners), each in sorted(agreed.items())))
 
 
 def extremes(suites: dict[str, list[Result]]) -> None:
@@ -160,13 +208,14 @@ def main() -> None:
     parser.add_argument("--all", action="store_true", help="list every case")
     parser.add_argument("--plot", metavar="SVG", help="plot cost against owners")
     options = parser.parse_args()
+    results = read(options.results)
     suites: dict[str, list[Result]] = defaultdict(list)
-    for result in read(options.results):
+    for result in results:
         suites[result["suite"]].append(result)
-    cases: dict[Case, Times] = defaultdict(dict)
-    for result in suites["op"]:
-        cases[Case(*(result[field] for field in Case._fields))][result["who"]] = result["real_time"]
+    cases = cases_in(results)
     operations(cases, options.all)
+    against_baseline(cases)
+    repeatability([cases_in(read([path])) for path in options.results])
     extremes(suites)
     if options.plot:
         plot(cases, options.plot)

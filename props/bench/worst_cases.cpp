@@ -90,7 +90,8 @@ void add_worst_cases() {
       ->ArgName("bytes")
       ->Arg(48)
       ->RangeMultiplier(2)
-      ->Range(8, std::int64_t{1} << 48);
+      ->Range(8, std::int64_t{1} << 48)
+      ->Repetitions(repetitions);
   benchmark::RegisterBenchmark("churn", churn)
       ->ArgNames({"pairs", "keys"})
       ->ArgsProduct({{0, 1'000'000}, {1, 4, 48}});
