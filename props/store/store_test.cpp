@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <cstdlib>
 #include <set>
 #include <span>
@@ -150,6 +151,30 @@ TEST(Store, ASystemEntryLeavesItsNeighboursOnTheFastPaths) {
   EXPECT_LT(locks_to_clear_nothing(), 100);
   store.dealloc(owner(0));
   EXPECT_EQ(locks_to_clear_nothing(), 0);
+}
+
+TEST(Store, KeepsPointersToValuesButNotToOwnersOrKeys) { // MEMORY-2
+  WatchedPlatform::mapped.clear();
+  std::array<Thing, 3> things;
+  auto &[its_owner, key, value] = things;
+  Store<CountingHost, WatchedPlatform> store;
+  const auto pointers_to = [](const void *object) {
+    std::size_t count = 0;
+    for (const auto range : WatchedPlatform::mapped) {
+      for (std::size_t offset = 0; offset < range.size(); offset += sizeof(object)) {
+        count += WatchedPlatform::load(reinterpret_cast<void *&>(range[offset])) == object ? 1 : 0;
+      }
+    }
+    return count;
+  };
+  store.set(&its_owner, &key, &value, Policy::retain);
+  for (std::uintptr_t index = 1; index < 50; ++index) {
+    store.set(&its_owner, address(index), address(1), Policy::assign);
+    ASSERT_EQ(pointers_to(&value), 1U);
+    ASSERT_EQ(pointers_to(&its_owner) + pointers_to(&key), 0U);
+  }
+  store.dealloc(&its_owner);
+  EXPECT_EQ(pointers_to(&value), 0U);
 }
 
 TEST(Store, AHostNeedsOnlyRetainAndRelease) { // EXTRA-4

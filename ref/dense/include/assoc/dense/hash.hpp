@@ -40,7 +40,7 @@ struct Hashes {
 #else
     using Product = std::uint64_t;
 #endif
-    const Product product = Product{owner} * (std::uint64_t{0x3592cd32b5a6d25b} >> (64 - bits));
+    const Product product = Product{owner} * (std::uint64_t{0x359669b654b2b32b} >> (64 - bits));
     return {static_cast<std::size_t>(product >> bits),
             static_cast<std::size_t>(product) >> (bits - 8)};
   }

@@ -138,6 +138,7 @@ private:
   }
 
   [[gnu::noinline]] void release_collected(Pin &from) {
+    const NoCancellation no_cancellation; // A get would lose the reference that it has just made.
     lock.lock();
     Pin pin = pins.collect(from);
     lock.unlock_unchanged();
