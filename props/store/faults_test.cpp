@@ -221,6 +221,14 @@ TEST_F(Exceptions, FromReleasingTheOldValueLeaveTheNewOne) {
   }
 }
 
+TEST_F(Exceptions, FromALoneValueStopNoLaterRound) {
+  values[1].on_release = fail;
+  values[0].on_release = [&] { store.set(owner(0), nullptr, &values[1], Policy::retain), fail(); };
+  store.set(owner(0), nullptr, values.data(), Policy::retain);
+  EXPECT_THROW(store.dealloc(owner(0)), std::runtime_error);
+  EXPECT_EQ(store.owner_count(), 0U);
+}
+
 TEST_F(Exceptions, DuringDestructionAreDiscarded) {
   Store<CountingHost> doomed;
   for (std::uintptr_t index = 0; index < values.size(); ++index) {

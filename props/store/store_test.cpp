@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <memory>
 #include <set>
 #include <span>
 #include <vector>
@@ -218,10 +219,36 @@ TEST(Store, ANilCopyIsNoValueToVisitOrRelease) { // EXTRA-5, EXTRA-6
   Thing value;
   Store<NilCopyingHost> store;
   store.set(owner(0), nullptr, &value, Policy::copy);
-  store.visit(owner(0), [](const void *, void *, Policy) { ADD_FAILURE(); });
+  store.set(owner(0), address(1), &value, Policy::assign);
+  store.visit(owner(0), [](const void *key, void *, Policy) { EXPECT_EQ(key, address(1)); });
+  std::array<const void *, 1> keys{};
+  EXPECT_EQ(store.keys(owner(0), {}) + store.keys(owner(0), keys), 2U);
+  EXPECT_EQ(keys[0], address(1));
   EXPECT_EQ(store.get_retained(owner(0), nullptr), nullptr);
   EXPECT_FALSE(store.dealloc(owner(0)));
   EXPECT_EQ(store.owner_count(), 0U);
+}
+
+TEST(Store, RemoveAndDeallocSkipAnUnmarkedOwner) {
+  struct MarkingHost : CountingHost {
+    bool marked = false;
+    void mark(void * /*owner*/) { marked = true; }
+    [[nodiscard]] bool is_marked(const void *who) const {
+      EXPECT_NE(who, nullptr);
+      return marked;
+    }
+  };
+  Thing value;
+  Store<MarkingHost> store;
+  store.set(owner(0), nullptr, &value, Policy::retain);
+  EXPECT_EQ(store.set(owner(0), nullptr, nullptr, Policy{2}), Status::unknown_policy);
+  EXPECT_FALSE(store.dealloc(nullptr));
+  EXPECT_FALSE(store.dealloc(owner(1)));
+  store.host().marked = false;
+  store.remove_all(owner(0));
+  EXPECT_FALSE(store.dealloc(owner(0)));
+  store.host().marked = true;
+  EXPECT_TRUE(store.dealloc(owner(0)));
 }
 
 TEST(Store, DeallocReleasesEveryMixOfShapesWithSystemEntriesLast) { // SYSTEM-2, EXTRA-6
@@ -268,6 +295,13 @@ TEST(Store, TypedKeysKeepTypeAndPolicy) {
   const Thing *typed = store.get(owner(0), assigned);
   EXPECT_EQ(typed, &first);
   EXPECT_EQ(first.references, 1);
+}
+
+TEST(Store, StoresMayEndInAnyOrderBeforeAFork) { // FAULT-4
+  auto older = std::make_unique<TestStore>();
+  TestStore newer;
+  older.reset();
+  EXPECT_EXIT(std::_Exit(static_cast<int>(newer.owner_count())), testing::ExitedWithCode(0), "");
 }
 
 // FAULT-5

@@ -47,7 +47,7 @@ public:
     FastReader<Platform> reader(shard.lock);
     const auto found = [&](Record, auto, auto cell) __attribute__((always_inline)) {
       const Entry entry = cell.read();
-      if (!Owned && !entry.is_atomic()) [[likely]] {
+      if (!must_retain<Owned>(entry)) [[likely]] {
         if (reader.is_valid()) [[likely]] {
           return entry.object();
         }
@@ -258,6 +258,10 @@ private:
     return is_settled(shard, owner, reader) && shard.lock.try_lock(reader.version());
   }
 
+  template <bool Owned> static bool must_retain(Entry entry) {
+    return Owned ? true : entry.is_atomic();
+  }
+
   /// A host with no pools has no atomic entries, so this never has to do without one.
   static void autorelease([[maybe_unused]] H &host, [[maybe_unused]] void *value) {
     if constexpr (PoolingHost<H>) {
@@ -314,7 +318,7 @@ private:
     }
     shard.lock.lock();
     const Entry entry = shard.find(owner, key, locked);
-    if (entry.holds_reference() && (Owned || entry.is_atomic())) {
+    if (entry.holds_reference() && must_retain<Owned>(entry)) {
       return unlock_and_give<Owned>(shard, entry.object());
     }
     shard.lock.unlock_unchanged();
@@ -375,6 +379,7 @@ private:
       stage == ForkStage::before ? lock.freeze() : lock.thaw();
     };
     for (Home &shard : static_cast<Engine *>(self)->shards_) {
+      // Not covered: a child runs this, but writes no profile.
       if (stage == ForkStage::in_child) {
         shard.pins.clear();
       }

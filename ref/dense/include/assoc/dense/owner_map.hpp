@@ -138,10 +138,10 @@ private:
   [[gnu::noinline]] bool outgrow_slowly(Bucket *bucket, Word key, Entry entry, Writer &writer) {
     Record record = owners.record_at(bucket);
     if (record.is(Shape::lone)) {
-      record = owners.make_room(record, Shape::small, writer);
-      return record && outgrow(record.bucket, key, entry, writer);
-    }
-    if (record.is(Shape::small)) {
+      if ((record = owners.make_room(record, Shape::small, writer))) {
+        outgrow(record.bucket, key, entry, writer);
+      }
+    } else if (record.is(Shape::small)) {
       if ((record = owners.make_room(record, Shape::large, writer))) {
         move_to<LargeKeys>(record, Shape::large, key, entry, writer);
       }

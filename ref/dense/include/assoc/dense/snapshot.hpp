@@ -73,7 +73,10 @@ private:
           Entry ordinary;
           const bool is_moving =
               of_system && shard.ordinary.read(item.owner, item.key, reader, ordinary);
-          if (entry.value != 0 && !is_moving && count_++ < room_.size()) {
+          if (is_moving) {
+            return;
+          }
+          if (entry.value != 0 && count_++ < room_.size()) {
             room_[count_ - 1] = item;
           }
         });

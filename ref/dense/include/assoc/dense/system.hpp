@@ -67,10 +67,11 @@ struct System {
   static void light_fence() { std::atomic_signal_fence(std::memory_order_seq_cst); }
   static void heavy_fence() {
     const KeepErrno keep;
-    // The numbers of MEMBARRIER_CMD_PRIVATE_EXPEDITED and of its registration.
-    const auto membarrier = [](int command) { return syscall(SYS_membarrier, command, 0, 0) == 0; };
+    constexpr int private_expedited = 8; // MEMBARRIER_CMD_*, which not every C library defines.
+    constexpr int register_private_expedited = 16;
+    syscall(SYS_membarrier, register_private_expedited, 0, 0); // After the first, this is quick.
     // Not covered: a kernel that refuses. Other processors' stores arrive in far less than a sleep.
-    if (!membarrier(8) && !(membarrier(16) && membarrier(8))) {
+    if (syscall(SYS_membarrier, private_expedited, 0, 0) != 0) {
       sleep_briefly();
     }
   }

@@ -33,7 +33,10 @@ public:
   [[nodiscard, gnu::always_inline]] unsigned free_lanes() const { return matching(0); }
   [[nodiscard, gnu::always_inline]] unsigned used_lanes() const { return free_lanes() ^ all_lanes; }
   [[nodiscard]] bool has_overflowed() const {
-    return is_long && Platform::load(chunks_.back()) >> (8 * (sizeof(Chunk) - 1)) != 0;
+    if constexpr (is_long) {
+      return Platform::load(chunks_.back()) >> (8 * (sizeof(Chunk) - 1)) != 0;
+    }
+    return false;
   }
 
   [[gnu::always_inline]] void use(std::size_t lane, std::size_t byte) { set(lane, tag_for[byte]); }

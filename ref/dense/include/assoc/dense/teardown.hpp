@@ -31,6 +31,7 @@ public:
   /// The same for a lone record, which is the commonest, and whose one value needs no list.
   [[gnu::noinline]] static bool run_lone(Home &shard, Word owner, Bucket *bucket) {
     const Record record = shard.ordinary.owners.record_at(bucket);
+    // Not covered: it cannot happen, and saying so spares `erase` its tests of the shape.
     if (!record.is(Shape::lone)) {
       __builtin_unreachable();
     }
