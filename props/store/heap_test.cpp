@@ -64,7 +64,8 @@ TEST(System, DiscardsLockedPagesIfItCanAndKeepsErrno) { // MEMORY-1
   std::byte *memory = System::map(2 * page, page);
   std::memset(memory, 1, 2 * page);
   mlock(memory, 2 * page);
-  const bool can = madvise(memory + page, page, 24) == 0; // MADV_DONTNEED_LOCKED
+  madvise(memory + page, page, 24); // MADV_DONTNEED_LOCKED, which an emulator may ignore.
+  const bool can = memory[page] == std::byte{0};
   errno = EDOM;
   System::discard(memory, page);
   System::heavy_fence();
