@@ -85,7 +85,7 @@ def operations(cases: dict[Case, Times], every_case: bool) -> None:
         counted = having(lambda case: (case.row, case.atomic, case.threads) == (row, 1, 1))
         means = [geometric_mean(lead(times, who) for times in group.values()) if group else 0
                  for group, who in ((own, "c"), (own, "cpp"), (counted, "c"), (own, "floor"))]
-        rows.append([row, *(f"{mean:.2f}" for mean in means),
+        rows.append([row, *(f"{mean:.2f}" if mean else "" for mean in means),
                      f"{sum(lead(times) < 0.9 for times in own.values())} of {len(own)}",
                      f"{lead(own[least]):.2f} ({label(least)})"])
     table("Lead over the fastest peer in each case, as a geometric mean",
