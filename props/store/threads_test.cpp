@@ -93,25 +93,22 @@ TEST(Threads, SixteenOnOneLockAllFinishAndExit) { // THREAD-9
 
 TEST(Threads, AWaiterSleepsWhileTheHolderIsStalled) { // THREAD-9
   static std::atomic<unsigned> attempts;
-
   struct Platform : dense::NativePlatform {
     static void back_off(unsigned attempt) {
-      ++attempts;
+      const auto start = std::chrono::steady_clock::now();
       NativePlatform::back_off(attempt);
+      // A busy machine can only make a sleep longer.
+      const bool slept = std::chrono::steady_clock::now() - start >= std::chrono::microseconds(50);
+      EXPECT_TRUE(++attempts <= 16 || slept);
     }
   };
-  const auto start = std::chrono::steady_clock::now();
   dense::SeqLock<Platform> lock;
   lock.lock();
-  std::jthread waiter([&] { const dense::SeqLock<Platform>::Guard guard(lock); });
-  while (attempts < 100) {
-    std::this_thread::yield();
+  const std::jthread waiter([&] { const dense::SeqLock<Platform>::Guard guard(lock); });
+  while (attempts < 200) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   lock.unlock();
-  waiter.join();
-  // However long that took, all but the first few attempts slept for 50 microseconds.
-  EXPECT_LE(attempts,
-            17 + ((std::chrono::steady_clock::now() - start) / std::chrono::microseconds(50)));
 }
 
 TEST(Threads, AForkedChildCanUseEveryEntry) { // FAULT-4
