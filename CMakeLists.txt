@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(assoc VERSION 0.1.0 LANGUAGES C CXX
+project(assoc VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "Objective-C associated objects: a fast store and a conformance kit")
 
 # A project that embeds the store gets the libraries, and nothing else.
@@ -12,6 +12,11 @@ option(ASSOC_FUZZERS "Build the libFuzzer targets" OFF)
 option(ASSOC_BENCH "Build the benchmarks" OFF)
 
 include(GNUInstallDirs)
+# The command finds its ports by a relative path, so these two must start from the same place.
+if(IS_ABSOLUTE "${CMAKE_INSTALL_BINDIR}" OR IS_ABSOLUTE "${CMAKE_INSTALL_LIBDIR}")
+  set(CMAKE_INSTALL_BINDIR "${CMAKE_INSTALL_FULL_BINDIR}")
+  set(CMAKE_INSTALL_LIBDIR "${CMAKE_INSTALL_FULL_LIBDIR}")
+endif()
 find_package(Threads REQUIRED)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -20,6 +25,8 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   set(CMAKE_CXX_STANDARD 20)
   set(CMAKE_CXX_EXTENSIONS OFF)
+  # Newer CMake would look for C++ modules, which needs a tool that Clang's packages leave out.
+  set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR}")
   set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}")
   set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}")

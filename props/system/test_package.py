@@ -33,13 +33,42 @@ class Package(Case):
     def test_installed_and_moved(self):
         self.install()
         del self.env["LD_LIBRARY_PATH"]
-        self.build_and_run("find_package(assoc 0.1 REQUIRED)")
+        self.build_and_run("find_package(assoc 0.2 REQUIRED COMPONENTS dense static)")
         self.assertIn("gnustep at level", self.sh(self.prefix / "bin/assoc", "check", "--seconds",
                                                   0.2, "--port", "dense", "--port", "gnustep"))
         symbols = self.sh("nm", "-D", "--defined-only", self.prefix / "lib/libassoc.so.0").split()
         self.assertTrue(all(name.startswith("assoc_") for name in symbols[2::3]), symbols)
         self.assertTrue((self.prefix / "share/man/man1/assoc.1").exists())
         self.sh("gcc", "main.c", "-static", *self.flags("assoc", "--static", "--cflags", "--libs"))
+
+    def test_an_unknown_component_is_refused(self):
+        self.install()
+        self.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(user C)\n"
+                   "find_package(assoc REQUIRED COMPONENTS sparse)")
+        self.assertIn("'sparse'", self.sh("cmake", "-B", "b", status=1))
+
+    def test_with_the_system_compiler_and_absolute_folders(self):
+        self.sh("cmake", "-S", ROOT, "-B", "plain", "-GNinja", "-DASSOC_TOOLS=OFF",
+                "-DASSOC_OBJC=OFF", "-DCMAKE_BUILD_TYPE=None",
+                f"-DCMAKE_INSTALL_PREFIX={self.folder}/prefix",
+                f"-DCMAKE_INSTALL_LIBDIR={self.folder}/elsewhere/lib",
+                f"-DCMAKE_INSTALL_INCLUDEDIR={self.folder}/headers")
+        self.sh("cmake", "--build", "plain", "--target", "install")
+        libraries = self.folder / "elsewhere/lib"
+        self.env.update(PKG_CONFIG_PATH=f"{libraries}/pkgconfig", LD_LIBRARY_PATH=str(libraries))
+        text, output = samples("c")[0]
+        self.sh("gcc", self.write("main.c", text), *self.flags("assoc"))
+        self.assertEqual(self.sh("./a.out"), output)
+        self.build_and_run("find_package(assoc REQUIRED)", f"-Dassoc_DIR={libraries}/cmake/assoc")
+
+    def test_the_headers_pass_strict_warnings(self):
+        self.install()
+        # The C API's source uses every part of the store's templates.
+        for compiler in (["g++", "-Wuseless-cast"], ["clang++-19"]):
+            self.sh(*compiler, "-std=c++20", "-fsyntax-only", "-Wall", "-Wextra", "-Wpedantic",
+                    "-Wold-style-cast", "-Wno-missing-field-initializers", "-Werror",
+                    f"-I{self.prefix}/include", "-include", "assoc/port.h", "-include",
+                    "assoc/runtime.hpp", ROOT / "ref/c/assoc.cpp")
 
     def test_from_the_deb(self):
         self.sh("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "out")
