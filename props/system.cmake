@@ -1,6 +1,8 @@
 add_subdirectory(schedules)
 add_subdirectory(hosts)
 
+add_test(NAME scripts COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/system/test_scripts.py")
+
 add_executable(assoc_deep_chain store/deep_chain.cpp)
 target_link_libraries(assoc_deep_chain PRIVATE assoc::assoc)
 add_test(NAME deep_chain COMMAND assoc_deep_chain)
