@@ -1,1 +1,3 @@
 language: c++
+# This must match the tag in the Dockerfile.
+base_os_version: ubuntu-24-04
