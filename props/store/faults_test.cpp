@@ -145,6 +145,33 @@ TEST(Faults, TheSystemMayHaveNoMemory) { // FAULT-1
   }
 }
 
+struct NarrowPlatform : dense::NativePlatform {
+  static constexpr unsigned key_count_bits = 6;
+  static constexpr unsigned place_bits = 10;
+};
+
+TEST(Faults, ASetPastALimitChangesNothing) { // FAULT-1
+  for (const bool one_owner : {false, true}) {
+    Thing value;
+    Store<CountingHost, NarrowPlatform> store;
+    const auto owner_of = [&](int index) { return owner(one_owner ? 0 : index); };
+    const auto set = [&](int index) {
+      return store.set(owner_of(index), address(index), &value, Policy::retain_nonatomic);
+    };
+    int stored = 0;
+    while (stored < 1000 && set(stored) == Status::ok) {
+      ++stored;
+    }
+    EXPECT_GE(stored, 64);
+    EXPECT_LT(stored, 1000);
+    EXPECT_EQ(set(stored), Status::out_of_memory);
+    EXPECT_EQ(value.references, 1 + stored);
+    for (int index = 0; index <= stored; ++index) {
+      EXPECT_EQ(store.get(owner_of(index), address(index)), index < stored ? &value : nullptr);
+    }
+  }
+}
+
 TEST(Faults, AVisitNeedsMemoryOnlyForManyEntries) {
   ScarcePlatform::chunks_left = 100;
   Thing value;

@@ -5,9 +5,17 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 #include <map>
 #include <random>
+#include <thread>
+
+#ifdef __linux__
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#endif
 
 namespace assoc::dense {
 namespace {
@@ -60,6 +68,7 @@ TEST(System, DiscardsWholePagesAndNoMore) { // MEMORY-1
   System::unmap(memory, 3 * page);
 }
 
+#ifdef __linux__
 TEST(System, DiscardsLockedPagesIfItCanAndKeepsErrno) { // MEMORY-1
   std::byte *memory = System::map(2 * page, page);
   std::memset(memory, 1, 2 * page);
@@ -74,6 +83,33 @@ TEST(System, DiscardsLockedPagesIfItCanAndKeepsErrno) { // MEMORY-1
   EXPECT_TRUE(!can || memory[0] == std::byte{0});
   System::unmap(memory, 2 * page);
 }
+
+/// Makes membarrier fail on this thread alone. False where there is no seccomp, as under qemu.
+bool refuse_membarrier() {
+  std::array<sock_filter, 4> steps{{{BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, nr)},
+                                    {BPF_JMP | BPF_JEQ | BPF_K, 0, 1, SYS_membarrier},
+                                    {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ERRNO | EPERM},
+                                    {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW}}};
+  const sock_fprog filter{steps.size(), steps.data()};
+  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0;
+}
+
+TEST(System, SleepsInPlaceOfAFenceThatTheKernelRefuses) { // THREAD-2
+  std::thread([] {
+    if (!refuse_membarrier()) {
+      GTEST_SKIP() << "This system has no seccomp.";
+    }
+    const auto start = std::chrono::steady_clock::now();
+    errno = EDOM;
+    for (int round = 0; round < 20; ++round) {
+      System::heavy_fence();
+    }
+    EXPECT_EQ(errno, EDOM);
+    EXPECT_GE(std::chrono::steady_clock::now() - start, 20 * std::chrono::microseconds(50));
+  }).join();
+}
+#endif
 
 TEST(Heap, FreedMemoryLeavesTheProcessButStaysReadable) { // MEMORY-1
   Heap<NativePlatform> heap;

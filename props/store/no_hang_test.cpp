@@ -200,6 +200,9 @@ TEST_F(NoHang, WaitingForALockIsNoCancellationPoint) { // FAULT-6
 }
 
 TEST_F(NoHang, CancellationInTheHostLeaksNothing) { // FAULT-6
+#ifndef __GLIBC__
+  GTEST_SKIP() << "Only glibc unwinds the stack of a cancelled thread.";
+#endif
   using Call = std::function<void(std::optional<TestStore> &)>;
   for (const Call &call :
        std::initializer_list<Call>{[](auto &store) { store->dealloc(owner(0)); },

@@ -163,7 +163,8 @@ private:
   } no_block{};
 
   static constexpr Words words_per_group = sizeof(Group) / sizeof(Word);
-  static constexpr std::uint64_t most_words = std::uint64_t{1} << (32 - place_shift);
+  static constexpr std::uint64_t most_words = std::uint64_t{1} << Platform::place_bits;
+  static_assert(Platform::place_bits + place_shift <= 8 * sizeof(Bucket));
   /// A block with no more words than this for records is not worth shrinking.
   static constexpr Words always_kept = 64;
 
@@ -269,7 +270,6 @@ private:
     const std::size_t bytes = Heap<Platform>::usable_bytes(
         sizeof(Header) +
         ((first + std::max(used + (used / 2) + extra, least.words)) * sizeof(Word)));
-    // Not covered: a block past the limit, which takes a gigabyte in one shard.
     std::byte *block = bytes / sizeof(Word) > most_words ? nullptr : writer.heap->allocate(bytes);
     if (block == nullptr) {
       return false;

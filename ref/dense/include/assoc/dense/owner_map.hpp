@@ -113,7 +113,8 @@ public:
 private:
   static constexpr std::size_t least_groups = 4;
   /// Keeps the counts and the size in bytes from overflowing.
-  static constexpr std::size_t most_keys = std::min<std::size_t>(1U << 30, SIZE_MAX / 128);
+  static constexpr std::size_t most_keys =
+      std::min<std::size_t>(1U << Platform::key_count_bits, SIZE_MAX / 128);
 
   static std::size_t bytes_for(std::size_t groups) {
     return groups * sizeof(typename LargeKeys::Group);
@@ -160,7 +161,6 @@ private:
     const Word old_handle = record.is(Shape::external) ? record.handle() : 0;
     const std::size_t size = old_handle != 0 ? record.load().size : large_width;
     const std::size_t groups = std::max(least_groups, External::groups_for(size));
-    // Not covered: an owner past the limit, which takes 30 GB.
     std::byte *block = size > most_keys ? nullptr : writer.heap->allocate(bytes_for(groups));
     if (block == nullptr) {
       return {};

@@ -22,6 +22,9 @@ struct NativePlatform : System {
   static constexpr unsigned shard_bits = 10;
   static constexpr unsigned arena_bits = 3;
   static constexpr bool uses_vectors = true; // If the processor has them.
+  /// An owner's keys and a block's words stop at 2^n, well before their counts would overflow.
+  static constexpr unsigned key_count_bits = 30;
+  static constexpr unsigned place_bits = 27;
   using Hashes = dense::Hashes;
 
   /// A lock-free reader may load from memory that has just been freed, so poison does not count.

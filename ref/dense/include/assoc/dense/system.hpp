@@ -70,7 +70,7 @@ struct System {
     constexpr int private_expedited = 8; // MEMBARRIER_CMD_*, which not every C library defines.
     constexpr int register_private_expedited = 16;
     syscall(SYS_membarrier, register_private_expedited, 0, 0); // After the first, this is quick.
-    // Not covered: a kernel that refuses. Other processors' stores arrive in far less than a sleep.
+    // If the kernel refuses, other processors' stores still arrive in far less than a sleep.
     if (syscall(SYS_membarrier, private_expedited, 0, 0) != 0) {
       sleep_briefly();
     }
