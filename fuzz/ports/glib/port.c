@@ -1,5 +1,5 @@
 /* GObject's qdata as a port. Qdata has a destroy function where associations have a policy, and no
- * pools, copy or remove-all; the adapter adds a reference and one list of keys, and no more.
+ * pools, copy or remove-all. The adapter adds a reference, and builds remove from GLib's own calls.
  *
  * A GObject's dispose is the dealloc body, and its finalize the ivar destructor. */
 #include <assoc/port.h>
@@ -30,7 +30,6 @@ static void thing_finalize(GObject *object) {
   const uint32_t id = ((Thing *)object)->id;
   report(ASSOC_EVENT_DESTRUCT, id);
   G_OBJECT_CLASS(thing_parent_class)->finalize(object);
-  things->pdata[id] = NULL;
   report(ASSOC_EVENT_FREED, id);
 }
 
@@ -41,14 +40,16 @@ static void thing_class_init(ThingClass *class) {
 
 static void thing_init(Thing *thing) { thing->id = 0; }
 
-/* Quarks are small numbers, so each key is given the next one. Key 0 stays 0. */
+enum { FIRST_QUARK = 1 << 20 }; /* GLib's own are all below it. */
+
+/* A quark is a small number other than 0, so each key is given the next one. */
 static GQuark quark_for(uint64_t key) {
-  if (key != 0 && !g_hash_table_contains(quarks, GSIZE_TO_POINTER(key))) {
-    const guint first_unused_by_glib = 1U << 20;
-    const guint quark = first_unused_by_glib + g_hash_table_size(quarks);
+  GQuark quark = GPOINTER_TO_UINT(g_hash_table_lookup(quarks, GSIZE_TO_POINTER(key)));
+  if (quark == 0) {
+    quark = FIRST_QUARK + g_hash_table_size(quarks);
     g_hash_table_insert(quarks, GSIZE_TO_POINTER(key), GUINT_TO_POINTER(quark));
   }
-  return GPOINTER_TO_UINT(g_hash_table_lookup(quarks, GSIZE_TO_POINTER(key)));
+  return quark;
 }
 
 static void set(Thing *owner, GQuark quark, Thing *value, uint64_t policy) {
@@ -57,20 +58,45 @@ static void set(Thing *owner, GQuark quark, Thing *value, uint64_t policy) {
                           holds ? g_object_unref : NULL);
 }
 
-/* A release may use new keys, or free the owner. */
-static void remove_all(Thing *owner, uint32_t id) {
-  GList *all = g_hash_table_get_values(quarks);
-  for (GList *quark = all; quark != NULL && things->pdata[id] != NULL; quark = quark->next) {
-    set(owner, GPOINTER_TO_UINT(quark->data), NULL, 0);
+typedef struct {
+  GObject *owner;
+  GSList *held; /* the detached values that the owner held */
+} Removal;
+
+static void detach(GQuark quark, gpointer value, gpointer context) {
+  Removal *removal = context;
+  GDestroyNotify destroy = NULL;
+  if (quark >= FIRST_QUARK &&
+      g_object_replace_qdata(removal->owner, quark, value, NULL, NULL, &destroy) &&
+      destroy != NULL) {
+    removal->held = g_slist_prepend(removal->held, value);
   }
-  g_list_free(all);
+}
+
+/* All are detached first, because a release may use the owner's keys, or free the owner. */
+static void remove_all(GObject *owner) {
+  if (owner != NULL) {
+    Removal removal = {owner, NULL};
+    g_datalist_foreach(&owner->qdata, detach, &removal);
+    g_slist_free_full(removal.held, g_object_unref);
+  }
+}
+
+static int64_t id_of(gpointer address) {
+  const guint id = GPOINTER_TO_UINT(g_hash_table_lookup(ids, address));
+  return address != NULL && id == 0 ? (int64_t)ASSOC_REPLY_UNKNOWN : (int64_t)id;
+}
+
+static void reset(void) {
+  g_free(g_ptr_array_steal(things, NULL)); /* Unlike a new size, this gives the memory back. */
+  g_ptr_array_add(things, NULL);
+  g_hash_table_remove_all(ids);
+  g_hash_table_remove_all(quarks);
 }
 
 static int64_t call(const assoc_call *call) {
   if (call->op == ASSOC_OP_RESET) {
-    g_ptr_array_set_size(things, 1);
-    g_hash_table_remove_all(ids);
-    g_hash_table_remove_all(quarks);
+    reset();
     return 0;
   }
   if (call->op == ASSOC_OP_NEW) {
@@ -92,16 +118,17 @@ static int64_t call(const assoc_call *call) {
     set(object, quark_for(call->key), things->pdata[call->value], call->policy);
     return 0;
   case ASSOC_OP_GET:
-    return GPOINTER_TO_UINT(
-        g_hash_table_lookup(ids, g_object_get_qdata((GObject *)object, quark_for(call->key))));
+    return id_of(g_object_get_qdata((GObject *)object, quark_for(call->key)));
+  case ASSOC_OP_ADDRESS:
+    return (int64_t)(uintptr_t)object;
   default:
-    remove_all(object, call->object);
+    remove_all((GObject *)object);
     return 0;
   }
 }
 
 const assoc_port *assoc_port_open(assoc_report driver) {
-  static const assoc_port port = {ASSOC_PORT_VERSION, "destructors", call};
+  static const assoc_port port = {ASSOC_PORT_VERSION, "destructors addresses", call};
   report = driver;
   things = g_ptr_array_new();
   ids = g_hash_table_new(NULL, NULL);
