@@ -10,7 +10,7 @@ unit_packages=(libclang-rt-19-dev llvm-19 libgtest-dev libgmock-dev librapidchec
 # shellcheck disable=SC2034 # for the scripts that source this
 {
   test_packages=("${objc_packages[@]}" "${unit_packages[@]}" relacy-dev python3 chromium git make
-    dpkg-dev file)
+    dpkg-dev file gobjc++ rustc)
   bench_packages=("${objc_packages[@]}" libbenchmark-dev llvm-19-dev libboost1.81-dev python3)
 }
 

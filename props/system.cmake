@@ -8,7 +8,12 @@ add_executable(assoc_witness runtime/witness.cpp)
 target_link_libraries(assoc_witness PRIVATE assoc::runtime)
 
 # These use the built programs as people do.
-foreach(suite command ports reports documents objc package)
+foreach(suite command ports reports documents objc rust package)
   add_test(NAME ${suite} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/system/test_${suite}.py")
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT "ASSOC_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 900)
 endforeach()
+if(TARGET assoc_objc2)
+  add_test(NAME libobjc2 COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/system/test_libobjc2.py")
+  set_tests_properties(libobjc2 PROPERTIES TIMEOUT 900
+    ENVIRONMENT "ASSOC_BUILD=${PROJECT_BINARY_DIR};LIBOBJC2_LIBRARY=${LIBOBJC2_LIBRARY}")
+endif()

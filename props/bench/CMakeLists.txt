@@ -26,3 +26,10 @@ target_link_libraries(assoc_bench PRIVATE bench_peers assoc_campaign benchmark::
 target_compile_definitions(assoc_bench PRIVATE ASSOC_LINE_SERVER="$<TARGET_FILE:bench_line_server>"
   ASSOC_GNUSTEP_LOOPS="$<TARGET_FILE:bench_gnustep_loops>" ASSOC_ADD_ON_LOOPS="$<TARGET_FILE:bench_add_on_loops>")
 add_dependencies(assoc_bench bench_line_server bench_gnustep_loops bench_add_on_loops)
+
+if(TARGET assoc_objc2)
+  add_executable(bench_libobjc2 libobjc2.c)
+  target_compile_definitions(bench_libobjc2 PRIVATE _GNU_SOURCE)
+  target_link_libraries(bench_libobjc2 PRIVATE ${CMAKE_DL_LIBS} m)
+  add_dependencies(bench_libobjc2 assoc_objc2)
+endif()

@@ -1,12 +1,10 @@
-// libassoc-objc with real Foundation. It prints each check that fails, and then the count of
-// checks.
+// libassoc-objc with real Foundation.
+#include "check.h"
+
 #import <Foundation/Foundation.h>
 #import <objc/runtime.h>
 
 #include <string.h>
-
-static int checks;
-#define CHECK(claim) (++checks, (claim) ? 0 : printf("line %d: %s\n", __LINE__, #claim))
 
 static int live;
 static char key;

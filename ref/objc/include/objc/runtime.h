@@ -14,6 +14,10 @@
 extern "C" {
 #endif
 
+/* The version of libassoc-objc. */
+extern const char assoc_objc_version[];
+
+#ifndef ASSOC_OBJC_DECLARED_BY_BASE
 typedef uintptr_t objc_AssociationPolicy;
 enum {
   OBJC_ASSOCIATION_ASSIGN = 0,
@@ -26,9 +30,18 @@ enum {
 void objc_setAssociatedObject(id object, const void *key, id value, objc_AssociationPolicy policy);
 id objc_getAssociatedObject(id object, const void *key);
 void objc_removeAssociatedObjects(id object);
+#endif
 
 #ifdef __cplusplus
 }
+#endif
+
+#ifdef ASSOC_OBJC_DECLARED_BY_BASE
+/* GNUstep Base has the functions too, so without this a linker might leave the add-on out. */
+static const char *const assoc_objc_is_needed __attribute__((used)) = assoc_objc_version;
+#ifdef __OBJC__
+#include <GNUstepBase/GSObjCRuntime.h>
+#endif
 #endif
 
 #endif

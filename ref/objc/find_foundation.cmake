@@ -1,0 +1,55 @@
+# Looks for GNUstep Base. If it links, sets foundation_flags, foundation_libraries and
+# foundation_runtime (gcc or libobjc2). FOUNDATION_HAS_ASSOCIATIONS says whether it has its own.
+include(CheckFunctionExists)
+include(CMakePushCheckState)
+
+find_program(GNUSTEP_CONFIG gnustep-config)
+if(NOT GNUSTEP_CONFIG)
+  return()
+endif()
+
+function(assoc_words_from variable)
+  execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE output OUTPUT_STRIP_TRAILING_WHITESPACE)
+  separate_arguments(output UNIX_COMMAND "${output}")
+  set(${variable} ${output} PARENT_SCOPE)
+endfunction()
+
+# Only what Foundation needs: not its optimisation and warning flags, nor a user's own folders.
+assoc_words_from(foundation_flags "${GNUSTEP_CONFIG}" --objc-flags)
+list(FILTER foundation_flags INCLUDE REGEX
+  "^-(DGNU|D_NATIVE|D_NONFRAGILE|fblocks|fexceptions|fobjc-|fconstant-string|pthread)")
+list(REMOVE_DUPLICATES foundation_flags)
+assoc_words_from(foundation_libraries "${GNUSTEP_CONFIG}" --base-libs)
+list(FILTER foundation_libraries INCLUDE REGEX "^-(l|L|pthread|shared-libgcc)")
+list(FILTER foundation_libraries EXCLUDE REGEX "/GNUstep/Library/Libraries$")
+foreach(domain LOCAL SYSTEM)
+  assoc_words_from(headers "${GNUSTEP_CONFIG}" --variable=GNUSTEP_${domain}_HEADERS)
+  if(EXISTS "${headers}/Foundation/Foundation.h")
+    break()
+  endif()
+endforeach()
+
+cmake_push_check_state(RESET)
+set(CMAKE_REQUIRED_LIBRARIES ${foundation_libraries})
+check_function_exists(NSDeallocateObject FOUNDATION_LINKS)
+check_function_exists(objc_test_capability FOUNDATION_HAS_LIBOBJC2)
+check_function_exists(objc_setAssociatedObject FOUNDATION_HAS_ASSOCIATIONS)
+cmake_pop_check_state()
+if(NOT FOUNDATION_LINKS OR NOT EXISTS "${headers}/Foundation/Foundation.h")
+  return()
+endif()
+list(APPEND foundation_flags "-isystem${headers}")
+
+if(FOUNDATION_HAS_LIBOBJC2)
+  set(foundation_runtime libobjc2)
+  return()
+endif()
+find_program(GCC_PROGRAM gcc)
+if(GCC_PROGRAM)
+  assoc_words_from(gcc_headers "${GCC_PROGRAM}" -print-file-name=include)
+endif()
+if(EXISTS "${gcc_headers}/objc/runtime.h")
+  set(foundation_runtime gcc)
+  # Clang looks in GCC's folder only if told to.
+  list(APPEND foundation_flags "-idirafter${gcc_headers}")
+endif()
