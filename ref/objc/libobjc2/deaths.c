@@ -6,16 +6,6 @@
 #include "redirect.h"
 #include "runtime_part.h"
 
-typedef void (*Destructor)(id, SEL);
-
-/* The start of a class, as clang lays it out for version 2 of the GNUstep ABI. */
-struct objc_class {
-  Class isa;
-  Class superclass;
-  void *unused[9];
-  Destructor destructor; /* The class's own .cxx_destruct, or null. */
-};
-
 static struct objc_class class_with_no_destructor;
 static SEL destruct_selector;
 static id (*runtime_dispose)(id);

@@ -7,6 +7,19 @@
 
 typedef assoc_policy Policy;
 
+typedef void (*Destructor)(id, SEL);
+
+/* The start of a class, as clang lays it out for version 2 of the GNUstep ABI. */
+struct objc_class {
+  Class isa;
+  Class superclass;
+  const char *name;
+  long version;
+  unsigned long flags;
+  void *unused[6];
+  Destructor destructor; /* The class's own .cxx_destruct, or null. */
+};
+
 /* NOLINTBEGIN(*-reserved-identifier) */
 extern struct objc_class _NSConcreteStackBlock, _NSConcreteMallocBlock, _NSConcreteGlobalBlock;
 /* NOLINTEND(*-reserved-identifier) */
