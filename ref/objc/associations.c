@@ -91,9 +91,7 @@ static void dispose_class(Class its_class) {
     /* The metaclass's values may give the class new entries as they die. */
     do {
       assoc_dealloc(associations, its_class);
-      assoc_dealloc(associations, ((id)its_class)->isa);
-    } while (assoc_keys(associations, its_class, NULL, 0) != 0);
-    assoc_dealloc(associations, its_class);
+    } while (assoc_dealloc_and_report(associations, ((id)its_class)->isa));
   }
   runtime_dispose_class(its_class);
 }
