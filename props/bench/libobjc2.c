@@ -134,7 +134,8 @@ int main(int count, char **arguments) {
     (void)fputs("usage: bench_libobjc2 LIBOBJC2 ADD_ON\n", stderr);
     return 2;
   }
-  static Side stock, add_on;
+  static Side stock;
+  static Side add_on;
   open_side(&stock, arguments[1]);
   open_side(&add_on, arguments[2]);
 

@@ -64,17 +64,17 @@ class AddOn(Case):
     def test_it_works_with_foundation_under_each_compiler(self):
         for compiler in ("gcc", "clang-19"):
             self.sh(compiler, "-O2", *SOURCES, *self.flags("assoc-objc"))
-            self.assertEqual(self.sh("./a.out"), "53 checks\n")
+            self.assertEqual(self.sh("./a.out"), "54 checks\n")
 
     def test_it_works_after_the_runtime_in_the_link_order(self):
         self.sh("gcc", "-no-pie", "-Wl,-z,now", *SOURCES, "-lobjc", "-lgnustep-base",
                 *self.flags("assoc-objc"))
-        self.assertEqual(self.sh("./a.out"), "53 checks\n")
+        self.assertEqual(self.sh("./a.out"), "54 checks\n")
 
     def test_it_links_statically(self):
         self.sh("gcc", *SOURCES, *self.flags("assoc-objc-static"))
         self.assertNotIn("assoc", self.sh("readelf", "--dynamic", "a.out"))
-        self.assertEqual(self.sh("./a.out"), "53 checks\n")
+        self.assertEqual(self.sh("./a.out"), "54 checks\n")
         symbols = self.sh("nm", "-gj", "--defined-only", self.prefix / "lib/libassoc-objc.a")
         self.assertEqual([name for name in symbols.split() if "objc_" not in name], [])
 
@@ -113,7 +113,7 @@ class AddOn(Case):
     def test_it_stands_in_front_of_a_foundation_that_has_the_functions(self):
         self.sh("gcc", "-shared", "-fPIC", PROGRAMS / "one_entry.c", "-o", "libnewer.so")
         self.sh("gcc", *SOURCES, "-Wl,--no-as-needed", "./libnewer.so", *self.flags("assoc-objc"))
-        self.assertEqual(self.sh("./a.out"), "53 checks\n")
+        self.assertEqual(self.sh("./a.out"), "54 checks\n")
 
         self.sh("gcc", PROGRAMS / "earlier_entries.m", *self.flags("assoc-objc", "--cflags"),
                 "./libnewer.so", "-lgnustep-base", "-lobjc")

@@ -57,6 +57,7 @@ static void set(id owner, const void *key, id value, Policy policy) {
 
 /* Out of line, so that the usual get is a jump to the store. */
 __attribute__((noinline)) static id get_anywhere(id owner, const void *key) {
+  ensure_started();
   id found = NULL;
   for (; owner != NULL && found == NULL; owner = prototype_of(owner)) {
     found = assoc_get(associations, owner, canonical_key(key));
@@ -66,9 +67,9 @@ __attribute__((noinline)) static id get_anywhere(id owner, const void *key) {
 }
 
 static id get(id owner, const void *key) {
-  ensure_started();
-  if (__builtin_expect(earlier.get == NULL && !any_has_prototype(), 1)) {
-    return assoc_get(associations, owner, canonical_key(key));
+  assoc_store *store = __atomic_load_n(&associations, __ATOMIC_ACQUIRE);
+  if (__builtin_expect(store != NULL && earlier.get == NULL && !any_has_prototype(), 1)) {
+    return assoc_get(store, owner, canonical_key(key));
   }
   return get_anywhere(owner, key);
 }

@@ -34,6 +34,10 @@ static char key;
 @interface Observed : NSObject
 @end
 @implementation Observed
+// With the static library, this runs before the add-on's own constructor.
++ (void)load {
+  objc_setAssociatedObject(self, @selector(load), self, OBJC_ASSOCIATION_ASSIGN);
+}
 - (void)setCount:(int)count {
 }
 @end
@@ -74,6 +78,7 @@ static void check_keys(void) {
   for (int index = 0; index < 7; ++index) {
     CHECK([objc_getAssociatedObject(owner, keys[index]) intValue] == index);
   }
+  CHECK(objc_getAssociatedObject([Observed class], sel_registerName("load")) == [Observed class]);
   set_label(owner, @"set");
   CHECK([[owner label] isEqual:@"set"]);
   CHECK([[owner valueForKey:@"label"] isEqual:@"set"]);

@@ -99,6 +99,7 @@ static SEL *copy_typed_list(const char *name, unsigned *count) {
 }
 
 /* The runtime keeps its list of modules to itself, so each is recognised by its first words. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the visitor's type is fixed */
 static void note_if_module(const Image *image, uintptr_t *word) {
   const Module *module = (const Module *)word;
   if (module->version == MODULE_VERSION && image_has(image, &module->symbols) &&

@@ -2,33 +2,15 @@
 #pragma once
 
 #include "add_on.h"
+#include "layout.h"
 
 #include <stdbool.h>
 
 typedef assoc_policy Policy;
 
-typedef void (*Destructor)(id, SEL);
-
-/* The start of a class, as clang lays it out for version 2 of the GNUstep ABI. */
-struct objc_class {
-  Class isa;
-  Class superclass;
-  const char *name;
-  long version;
-  unsigned long flags;
-  void *unused[6];
-  Destructor destructor; /* The class's own .cxx_destruct, or null. */
-};
-
 /* NOLINTBEGIN(*-reserved-identifier) */
 extern struct objc_class _NSConcreteStackBlock, _NSConcreteMallocBlock, _NSConcreteGlobalBlock;
 /* NOLINTEND(*-reserved-identifier) */
-
-/* Null for nil and for a small object, whose pointer has tag bits and points nowhere. */
-static inline Class isa_of(id object) {
-  const uintptr_t tag_bits = sizeof(id) == 8 ? 7 : 1;
-  return object == NULL || ((uintptr_t)object & tag_bits) != 0 ? NULL : object->isa;
-}
 
 static inline bool is_block(id object) {
   Class its_class = isa_of(object);
