@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 """Real Objective-C: the adapter, the add-on for GCC's runtime, and that runtime as a witness."""
 import shlex
+import signal
 import unittest
 
 from harness import BUILD, PROGRAMS, ROOT, Case
@@ -75,6 +76,8 @@ class AddOn(Case):
         self.sh("gcc", *SOURCES, *self.flags("assoc-objc-static"))
         self.assertNotIn("assoc", self.sh("readelf", "--dynamic", "a.out"))
         self.assertEqual(self.sh("./a.out"), "54 checks\n")
+        self.assertIn("another copy", self.sh("env", "LD_PRELOAD=libassoc-objc.so", "./a.out",
+                                              status=-signal.SIGABRT))
         symbols = self.sh("nm", "-gj", "--defined-only", self.prefix / "lib/libassoc-objc.a")
         self.assertEqual([name for name in symbols.split() if "objc_" not in name], [])
 

@@ -12,7 +12,8 @@ int main(int count, char **arguments) {
   id owner = [NSObject new];
   id value = [NSObject new];
   objc_setAssociatedObject(owner, &key, value, OBJC_ASSOCIATION_ASSIGN);
-  CHECK(count == 2 && dlopen(arguments[1], RTLD_LAZY) != NULL);
+  void *add_on = dlopen(arguments[count - 1], RTLD_LAZY);
+  CHECK(add_on != NULL && dlclose(add_on) == 0); // Closing it must not unload it.
 
   objc_setAssociatedObject(owner, &other_key, value, OBJC_ASSOCIATION_RETAIN_NONATOMIC);
   CHECK([value retainCount] == 2);
