@@ -47,7 +47,7 @@ public:
     FastReader<Platform> reader(shard.lock);
     const auto found = [&](Record, auto, auto cell) __attribute__((always_inline)) {
       const Entry entry = cell.read();
-      if (!Owned && !entry.is_atomic()) [[likely]] {
+      if (!must_retain<Owned>(entry)) [[likely]] {
         if (reader.is_valid()) [[likely]] {
           return entry.object();
         }
@@ -179,7 +179,8 @@ public:
       return false;
     }
     if (record && lock_if_settled(shard, owner, reader)) [[likely]] {
-      return Teardown<H, Platform>::run(shard, owner, record.bucket);
+      return record.is(Shape::lone) ? Teardown<H, Platform>::run_lone(shard, owner, record.bucket)
+                                    : Teardown<H, Platform>::run(shard, owner, record.bucket);
     }
     return dealloc_slowly(shard, owner);
   }
@@ -236,7 +237,7 @@ private:
 
   /// Neighbours share a shard, so owners made together are found in one warm table, and threads
   /// that allocate from different regions seldom share a lock.
-  static constexpr unsigned region_bits = 16;
+  static constexpr unsigned region_bits = 16 - owner_rotation; // A region is 64 KB.
 
   [[gnu::always_inline]] Home &shard_of(Word owner) {
     // Else the compiler keeps the base and the index alive as well.
@@ -255,6 +256,10 @@ private:
   [[gnu::always_inline]] static bool lock_if_settled(Home &shard, Word owner,
                                                      const FastReader<Platform> &reader) {
     return is_settled(shard, owner, reader) && shard.lock.try_lock(reader.version());
+  }
+
+  template <bool Owned> static bool must_retain(Entry entry) {
+    return Owned ? true : entry.is_atomic();
   }
 
   /// A host with no pools has no atomic entries, so this never has to do without one.
@@ -292,7 +297,7 @@ private:
     }
     if constexpr (NoticingHost<H>) {
       if (change == Change::added_owner) {
-        shard.host().notice(undisguise(owner));
+        shard.host().notice(undisguise_owner(owner));
       }
     }
     return change == Change::out_of_memory ? Status::out_of_memory : Status::ok;
@@ -313,7 +318,7 @@ private:
     }
     shard.lock.lock();
     const Entry entry = shard.find(owner, key, locked);
-    if (entry.holds_reference() && (Owned || entry.is_atomic())) {
+    if (entry.holds_reference() && must_retain<Owned>(entry)) {
       return unlock_and_give<Owned>(shard, entry.object());
     }
     shard.lock.unlock_unchanged();
@@ -374,6 +379,7 @@ private:
       stage == ForkStage::before ? lock.freeze() : lock.thaw();
     };
     for (Home &shard : static_cast<Engine *>(self)->shards_) {
+      // Not covered: a child runs this, but writes no profile.
       if (stage == ForkStage::in_child) {
         shard.pins.clear();
       }
