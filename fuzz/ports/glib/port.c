@@ -128,7 +128,11 @@ static int64_t call(const assoc_call *call) {
 }
 
 const assoc_port *assoc_port_open(assoc_report driver) {
-  static const assoc_port port = {ASSOC_PORT_VERSION, "destructors addresses", call};
+  static const assoc_port port = {ASSOC_PORT_VERSION,
+                                  sizeof(gsize) < sizeof(uint64_t)
+                                      ? "destructors addresses 32-bit-keys"
+                                      : "destructors addresses",
+                                  call};
   report = driver;
   things = g_ptr_array_new();
   ids = g_hash_table_new(NULL, NULL);

@@ -7,8 +7,9 @@
 namespace objc_port {
 namespace {
 
-// libobjc2 keeps a tag in the low three bits of a 64-bit pointer. GNUstep Base uses 1 to 6.
-constexpr int libobjc2_tag = 7;
+// libobjc2 keeps a tag in the low three bits of a 64-bit pointer. It accepts 7, but that lies past
+// the end of its table of classes.
+constexpr int libobjc2_last_tag = 6;
 constexpr int libobjc2_tag_bits = 3;
 
 } // namespace
@@ -47,7 +48,7 @@ Class ObjectSystem::finish(Class made) const {
   return runtime_.send<Class>(made, class_);
 }
 
-/// Negative if the runtime has no tag to give. Apple's keeps them all for its own classes.
+/// Negative if there is no tag to be had. Apple's runtime and GNUstep Base keep them all.
 int ObjectSystem::register_tag(Class root) const {
   Class tagged = runtime_.objc_allocateClassPair(root, "AssocTagged", 0);
   make_immortal(runtime_, tagged);
@@ -56,14 +57,19 @@ int ObjectSystem::register_tag(Class root) const {
     return add(tagged);
   }
   auto *const add = runtime_.find<bool(Class, std::uintptr_t)>("objc_registerSmallObjectClass_np");
-  return add != nullptr && sizeof(Id) == 8 && add(tagged, libobjc2_tag) ? libobjc2_tag : -1;
+  for (int tag = libobjc2_last_tag; add != nullptr && sizeof(Id) == 8 && tag > 0; --tag) {
+    if (add(tagged, tag)) {
+      return tag;
+    }
+  }
+  return -1;
 }
 
 Id ObjectSystem::make_tagged(std::uint32_t number) const {
   static auto *const create = runtime_.find<Id(int, std::uintptr_t)>("objc_createTaggedPointer");
   return create != nullptr
              ? create(tag_, number)
-             : reinterpret_cast<Id>((std::uintptr_t{number} << libobjc2_tag_bits) | libobjc2_tag);
+             : reinterpret_cast<Id>((std::uintptr_t{number} << libobjc2_tag_bits) | tag_);
 }
 
 Id ObjectSystem::make(Class its_class) const {
