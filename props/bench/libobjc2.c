@@ -29,6 +29,7 @@ typedef struct {
   void (*pop)(void *);
   id its_class;
   id value;
+  const void *selector;
   id owners[OWNERS];
 } Side;
 
@@ -76,6 +77,8 @@ static void open_side(Side *side, const char *library) {
   LOAD(push, "objc_autoreleasePoolPush");
   LOAD(pop, "objc_autoreleasePoolPop");
   make_class(side);
+  side->selector = FUNCTION(side, "sel_registerTypedName_np",
+                            void *(*)(const char *, const char *))("label", "@@:");
   side->value = side->create(side->its_class, 0);
   for (int index = 0; index < OWNERS; ++index) {
     side->owners[index] = side->create(side->its_class, 0);
@@ -87,6 +90,9 @@ static void fill(const Side *side) {
   for (int index = 0; index < OWNERS * KEYS; ++index) {
     side->set(side->owners[index / KEYS], &keys[index % KEYS], side->value, policies[index % KEYS]);
   }
+  for (int index = 0; index < OWNERS; ++index) {
+    side->set(side->owners[index], side->selector, side->value, RETAIN_NONATOMIC);
+  }
 }
 
 #define OPERATION(name, statements)                                                                \
@@ -97,6 +103,7 @@ static void fill(const Side *side) {
     }                                                                                              \
   }
 OPERATION(nonatomic_get, side->get(owner, &keys[NONATOMIC_KEY]))
+OPERATION(selector_get, side->get(owner, side->selector))
 OPERATION(atomic_get, side->get(owner, &keys[ATOMIC_KEY]))
 OPERATION(assigned_get, side->get(owner, &keys[ASSIGNED_KEY]))
 OPERATION(absent_key_get, side->get(owner, &keys[ABSENT_KEY]))
@@ -143,6 +150,7 @@ int main(int count, char **arguments) {
     const char *name;
     void (*run)(const Side *);
   } operations[] = {{"Get, nonatomic", nonatomic_get},
+                    {"Get, nonatomic, with a selector as the key", selector_get},
                     {"Get, atomic", atomic_get},
                     {"Get, assigned", assigned_get},
                     {"Get of an absent key", absent_key_get},

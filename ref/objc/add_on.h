@@ -11,8 +11,6 @@
 
 /* Holds every association. It is set before hook_runtime is called. */
 extern assoc_store *associations LINK_NAME(associations);
-/* A new store that counts references as the runtime does. */
-assoc_store *make_store(void) LINK_NAME(make_store);
 /* Raises Foundation's exception for a refused set or, with no Foundation, stops the program. */
 void raise_refusal(assoc_status status, id owner, assoc_policy policy) LINK_NAME(raise_refusal);
 /* Prints the problem and stops the program. */

@@ -2,6 +2,7 @@
 #include "add_on.h"
 #include "redirect.h"
 #include "runtime_part.h"
+#include "selectors.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -68,8 +69,9 @@ __attribute__((noinline)) static id get_anywhere(id owner, const void *key) {
 
 static id get(id owner, const void *key) {
   assoc_store *store = __atomic_load_n(&associations, __ATOMIC_ACQUIRE);
-  if (__builtin_expect(store != NULL && earlier.get == NULL && !any_has_prototype(), 1)) {
-    return assoc_get(store, owner, canonical_key(key));
+  if (__builtin_expect(store != NULL && earlier.get == NULL && !any_has_prototype(), 1) &&
+      try_to_make_canonical(&key)) {
+    return assoc_get(store, owner, key);
   }
   return get_anywhere(owner, key);
 }
@@ -97,7 +99,7 @@ static void dispose_class(Class its_class) {
   runtime_dispose_class(its_class);
 }
 
-assoc_store *make_store(void) {
+static assoc_store *make_store(void) {
   const assoc_host host = runtime_host();
   assoc_store *store = assoc_create(&host);
   if (store == NULL) {
@@ -108,6 +110,7 @@ assoc_store *make_store(void) {
 
 static void start(void) {
   __atomic_store_n(&associations, make_store(), __ATOMIC_RELEASE);
+  hook_selectors();
   hook_runtime();
 
   const void *first_get = dlsym(RTLD_DEFAULT, "objc_getAssociatedObject");

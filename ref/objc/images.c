@@ -1,5 +1,6 @@
 #include "images.h"
 
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -27,6 +28,32 @@ const Segment *segment_at(const Image *image, uint32_t type, uintptr_t address) 
     }
   }
   return NULL;
+}
+
+uintptr_t dynamic_value(const Image *image, intptr_t tag) {
+  for (const Segment *each = image->dlpi_phdr; each < image->dlpi_phdr + image->dlpi_phnum;
+       ++each) {
+    if (each->p_type == PT_DYNAMIC) {
+      const ElfW(Dyn) *entry = (const void *)(image->dlpi_addr + each->p_vaddr);
+      while (entry->d_tag != tag && entry->d_tag != DT_NULL) {
+        ++entry;
+      }
+      return entry->d_tag == tag ? entry->d_un.d_val : 0;
+    }
+  }
+  return 0;
+}
+
+/* Some loaders add the image's base to these entries, and some do not. */
+void *dynamic_table(const Image *image, intptr_t tag) {
+  const uintptr_t value = dynamic_value(image, tag);
+  return (void *)(value == 0 || image_has(image, (void *)value) ? value : image->dlpi_addr + value);
+}
+
+bool image_mentions(const Image *image, const char *symbol) {
+  const char *names = dynamic_table(image, DT_STRTAB);
+  return names != NULL &&
+         memmem(names, dynamic_value(image, DT_STRSZ), symbol, strlen(symbol) + 1) != NULL;
 }
 
 void for_each_data_word(const Image *image, bool zeroed,

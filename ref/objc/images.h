@@ -23,6 +23,13 @@ static inline bool image_has(const Image *image, const void *address) {
   return segment_at(image, PT_LOAD, (uintptr_t)address) != NULL;
 }
 
+/* The value of an entry in the image's dynamic section, or 0. */
+uintptr_t dynamic_value(const Image *image, intptr_t tag) LINK_NAME(dynamic_value);
+/* The table that such an entry points to, or null. */
+void *dynamic_table(const Image *image, intptr_t tag) LINK_NAME(dynamic_table);
+/* True of every image that imports or exports the symbol, and of few others. */
+bool image_mentions(const Image *image, const char *symbol) LINK_NAME(image_mentions);
+
 /* Visits each word of the image's writable data that starts with a value from its file or, with
  * `zeroed`, each that starts as zero. */
 void for_each_data_word(const Image *image, bool zeroed,

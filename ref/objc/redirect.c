@@ -11,27 +11,6 @@
 
 typedef ElfW(Sym) Symbol;
 
-/* The value of an entry in the image's dynamic section, or 0. */
-static uintptr_t dynamic_value(const Image *image, intptr_t tag) {
-  for (const Segment *each = image->dlpi_phdr; each < image->dlpi_phdr + image->dlpi_phnum;
-       ++each) {
-    if (each->p_type == PT_DYNAMIC) {
-      const ElfW(Dyn) *entry = (const void *)(image->dlpi_addr + each->p_vaddr);
-      while (entry->d_tag != tag && entry->d_tag != DT_NULL) {
-        ++entry;
-      }
-      return entry->d_tag == tag ? entry->d_un.d_val : 0;
-    }
-  }
-  return 0;
-}
-
-/* Some loaders add the image's base to these entries, and some do not. */
-static void *dynamic_table(const Image *image, intptr_t tag) {
-  const uintptr_t value = dynamic_value(image, tag);
-  return (void *)(value == 0 || image_has(image, (void *)value) ? value : image->dlpi_addr + value);
-}
-
 typedef struct {
   uint32_t first;
   uint32_t end;

@@ -13,6 +13,7 @@ typedef void (*IMP)(void);
 
 IMP objc_msg_lookup(id receiver, SEL selector);
 SEL sel_registerName(const char *name);
+const char *sel_getName(SEL selector);
 Class objc_lookUpClass(const char *name);
 
 /* Sends a message that has no arguments. The receiver must not be nil. */

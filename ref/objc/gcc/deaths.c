@@ -63,8 +63,6 @@ static void check_that_deaths_are_heard(id root) {
 }
 
 void hook_runtime(void) {
-  hook_selectors();
-
   Class root = objc_lookUpClass("NSObject");
   if (root == NULL) {
     fail("GNUstep Base must be linked as a shared library");

@@ -11,11 +11,6 @@ typedef unsigned Policy; /* Base declares an enum, so a caller sets only 32 bits
 typedef assoc_policy Policy;
 #endif
 
-/* One address for all that are the same selector; any other key as it is. */
-const void *canonical_key(const void *key) LINK_NAME(canonical_key);
-/* Learns the address of every selector, now and from now on. */
-void hook_selectors(void) LINK_NAME(hook_selectors);
-
 static inline assoc_policy policy_for(id value __attribute__((unused)), Policy policy) {
   return policy;
 }

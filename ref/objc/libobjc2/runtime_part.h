@@ -21,9 +21,6 @@ static inline bool is_block(id object) {
 /* Whether the runtime's own functions can be asked about this owner without a crash. */
 static inline bool suits_runtime(id owner) { return owner != NULL && !is_block(owner); }
 
-/* As under the runtime's own functions, a key is its address and no more. */
-static inline const void *canonical_key(const void *key) { return key; }
-
 /* Retaining a block on the stack gives a copy on the heap, and the entry must hold that one. An
  * assigned value need not be an object, so it is not looked at. */
 static inline assoc_policy policy_for(id value, Policy policy) {

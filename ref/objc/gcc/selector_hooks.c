@@ -1,18 +1,11 @@
-/* In GCC's runtime a selector has many addresses: one in each module that names it, and one for
- * each of its types. A key may be any address, even one that cannot be read, so it is never
- * inspected. Instead each selector's address is noted: at start-up if it exists by then, and
- * otherwise where it is made. */
+/* Notes the selectors of GCC's runtime: at start-up if they exist by then, and otherwise where they
+ * are made. */
 #include "add_on.h"
 #include "images.h"
 #include "redirect.h"
-#include "runtime_part.h"
+#include "selectors.h"
 
 #include <stdlib.h>
-
-struct objc_selector {
-  uintptr_t id;
-  const char *types;
-};
 
 /* The start of what the compiler emits for each source file. */
 typedef struct {
@@ -27,7 +20,6 @@ typedef struct {
 
 enum { MODULE_VERSION = 8 };
 
-const char *sel_getName(SEL selector);
 extern unsigned __objc_selector_max_index; /* NOLINT(*-reserved-identifier) */
 
 /* The functions that ours stand in front of. */
@@ -41,39 +33,9 @@ static struct {
   SEL *(*copy_typed_list)(const char *, unsigned *);
 } runtime;
 
-/* A selector's address owns one entry: its canonical address or, until that is needed, a mark. */
-static assoc_store *selectors;
-static char not_yet_known;
-
-static void record(const void *selector, const void *canonical) {
-  if (assoc_set(selectors, (void *)selector, NULL, (void *)canonical, ASSOC_ASSIGN) != ASSOC_OK) {
-    fail("out of memory");
-  }
-}
-
-static SEL note(SEL selector) {
-  if (selector != NULL && assoc_get(selectors, selector, NULL) == NULL) {
-    record(selector, &not_yet_known);
-  }
-  return selector;
-}
-
-const void *canonical_key(const void *key) {
-  const void *canonical = assoc_get(selectors, key, NULL);
-  if (canonical == &not_yet_known) {
-    const char *name = sel_getName(key);
-    if (name == NULL) {
-      return key; /* The runtime has yet to load its module. */
-    }
-    canonical = runtime.register_name(name);
-    record(key, canonical);
-  }
-  return canonical == NULL ? key : canonical;
-}
-
 static void note_module(const Module *module) {
   for (SEL each = module->symbols->selectors; each != NULL && each->id != 0; ++each) {
-    note(each);
+    note_selector(each);
   }
 }
 
@@ -82,18 +44,18 @@ static void exec_class(Module *module) {
   runtime.exec_class(module);
 }
 
-static SEL register_name(const char *name) { return note(runtime.register_name(name)); }
-static SEL get_uid(const char *name) { return note(runtime.get_uid(name)); }
-static SEL get_typed(const char *name) { return note(runtime.get_typed(name)); }
-static SEL name_of_method(void *method) { return note(runtime.name_of_method(method)); }
+static SEL register_name(const char *name) { return note_selector(runtime.register_name(name)); }
+static SEL get_uid(const char *name) { return note_selector(runtime.get_uid(name)); }
+static SEL get_typed(const char *name) { return note_selector(runtime.get_typed(name)); }
+static SEL name_of_method(void *method) { return note_selector(runtime.name_of_method(method)); }
 static SEL register_typed(const char *name, const char *types) {
-  return note(runtime.register_typed(name, types));
+  return note_selector(runtime.register_typed(name, types));
 }
 
 static SEL *copy_typed_list(const char *name, unsigned *count) {
   SEL *list = runtime.copy_typed_list(name, count);
   for (SEL *each = list; each != NULL && *each != NULL; ++each) {
-    note(*each);
+    note_selector(*each);
   }
   return list;
 }
@@ -128,7 +90,6 @@ static const char *name_with_number(unsigned number) {
 }
 
 void hook_selectors(void) {
-  selectors = make_store();
   const Redirection redirections[] = {
       REDIRECTION(sel_registerName, register_name, runtime.register_name),
       REDIRECTION(sel_getUid, get_uid, runtime.get_uid),
