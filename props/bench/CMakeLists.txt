@@ -28,3 +28,10 @@ target_compile_options(assoc_bench PRIVATE -fno-plt)
 target_compile_definitions(assoc_bench PRIVATE ASSOC_LINE_SERVER="$<TARGET_FILE:bench_line_server>"
   ASSOC_GNUSTEP_LOOPS="$<TARGET_FILE:bench_gnustep_loops>" ASSOC_ADD_ON_LOOPS="$<TARGET_FILE:bench_add_on_loops>")
 add_dependencies(assoc_bench bench_line_server bench_gnustep_loops bench_add_on_loops)
+
+if(TARGET assoc_objc2)
+  add_executable(bench_libobjc2 libobjc2.c)
+  target_compile_definitions(bench_libobjc2 PRIVATE _GNU_SOURCE)
+  target_link_libraries(bench_libobjc2 PRIVATE ${CMAKE_DL_LIBS} m)
+  add_dependencies(bench_libobjc2 assoc_objc2)
+endif()
