@@ -1,4 +1,4 @@
-// The known-failures file, in format 2, which includes format 1. docs/gate.md describes it.
+// The known-failures file, in format 2, which includes format 1. docs/checking.md describes it.
 #pragma once
 
 #include "finding.hpp"

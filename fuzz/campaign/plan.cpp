@@ -37,7 +37,10 @@ Trace random_trace(std::uint64_t seed, Capabilities capabilities) {
 
 Series stored_series(std::string name, std::vector<Trace> traces, Capabilities capabilities,
                      const RaceEffort &effort) {
-  std::erase_if(traces, [&](const Trace &trace) { return !capabilities.has_all(trace.needs()); });
+  std::erase_if(traces, [&](const Trace &trace) {
+    const bool is_too_deep = trace.tags.has(Rule::MEMORY_3) && !capabilities.has(Capability::library);
+    return is_too_deep || !capabilities.has_all(trace.needs());
+  });
   const std::size_t size = traces.size();
   return {.name = std::move(name),
           .trace_at = [traces = std::move(traces)](std::uint64_t nth) { return traces[nth]; },

@@ -188,7 +188,7 @@ int run(int argc, char **argv) {
       add("explore", "Check every short trace over three objects and two keys", explore), options);
 
   CLI::App &shrinking =
-      add("shrink", "Print the smallest trace that breaks the same rule", shrink_file);
+      add("shrink", "Print the smallest trace that fails in the same way", shrink_file);
   add_port_options(shrinking, options);
   add_file(shrinking);
 

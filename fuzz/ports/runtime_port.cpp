@@ -24,7 +24,7 @@ public:
   }
 
   [[nodiscard]] Capabilities capabilities() const override {
-    return Capabilities::all().without({Capability::get_retained});
+    return Capabilities::all();
   }
 
   Reply call(const Call &call) override {

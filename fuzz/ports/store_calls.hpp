@@ -30,7 +30,10 @@ Reply call_store(Store &store, Objects &objects, Port &port, const Call &call) {
   case Op::get:
     return objects.id_at(store.get(owner, key));
   case Op::get_retained: {
-    void *retained = store.get(owner, key);
+    void *retained = store.get_retained(owner, key);
+    if (retained != nullptr) {
+      objects.autorelease(retained);
+    }
     return objects.id_at(retained);
   }
   case Op::cas:
