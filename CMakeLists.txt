@@ -34,6 +34,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 include(ci/packaging/assocPortTest.cmake)
+include(ci/packaging/assocPortFuzzer.cmake)
 add_subdirectory(ref)
 if(ASSOC_TOOLS)
   add_subdirectory(fuzz)

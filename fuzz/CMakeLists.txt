@@ -48,6 +48,4 @@ assoc_embed_corpus(corpus/rules cli/corpus.inc)
 assoc_embed_text("${CMAKE_CURRENT_SOURCE_DIR}/export/prelude.m.in" export/prelude.inc)
 
 include(ports/modules.cmake)
-if(ASSOC_FUZZERS)
-  add_subdirectory(targets)
-endif()
+add_subdirectory(targets)

@@ -10,6 +10,10 @@ add_test(NAME deep_chain COMMAND assoc_deep_chain)
 add_executable(assoc_witness runtime/witness.cpp)
 target_link_libraries(assoc_witness PRIVATE assoc::runtime)
 
+add_library(assoc_sample_port MODULE system/programs/sample_port.cpp)
+target_link_libraries(assoc_sample_port PRIVATE assoc::port)
+target_compile_options(assoc_sample_port PRIVATE -g)
+
 # These use the built programs as people do.
 foreach(suite command ports reports documents objc rust package)
   add_test(NAME ${suite} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/system/test_${suite}.py")

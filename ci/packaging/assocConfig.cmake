@@ -2,6 +2,7 @@ include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 include("${CMAKE_CURRENT_LIST_DIR}/assocTargets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/assocPortTest.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/assocPortFuzzer.cmake")
 
 # A component is a target's name. Some, such as objc, exist only if their runtime was found.
 foreach(assoc_component IN LISTS assoc_FIND_COMPONENTS)

@@ -4,7 +4,7 @@ set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/assoc")
 install(EXPORT assocTargets NAMESPACE assoc:: DESTINATION "${package_folder}")
 write_basic_package_version_file(assocConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES "${CMAKE_CURRENT_LIST_DIR}/assocConfig.cmake" "${CMAKE_CURRENT_LIST_DIR}/assocPortTest.cmake"
-  "${PROJECT_BINARY_DIR}/assocConfigVersion.cmake" DESTINATION "${package_folder}")
+  "${CMAKE_CURRENT_LIST_DIR}/assocPortFuzzer.cmake" "${PROJECT_BINARY_DIR}/assocConfigVersion.cmake" DESTINATION "${package_folder}")
 install(FILES LICENSE README.md SPEC.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC PATTERN *.1 EXCLUDE)
 

@@ -24,11 +24,7 @@ bool breaks_a_rule(const Trial &trial) { return trial.verdict.kind == Kind::brok
 
 Campaign::Campaign(const IsolatedRunner &runner, const Scope &scope, std::vector<Finding> known)
     : findings(std::move(known)), runner_(runner), scope_(scope), steering_(scope) {
-  for (const Finding &finding : findings) {
-    for (const Witness &witness : finding.witnesses) {
-      steering_.avoid(witness.trigger);
-    }
-  }
+  steering_.avoid(findings);
 }
 
 std::size_t Campaign::witness_count() const {
@@ -81,9 +77,14 @@ void Campaign::search(const Series &series) {
 /// In a fresh process: alone, or else at other addresses, or else after the traces before it.
 std::optional<Trial> Campaign::reproduce(const Trial &suspect, const Sweep &sweep,
                                          std::uint32_t &tries) const {
-  Attempt attempt{.is_quick = suspect.verdict.stop == Stop::hang};
+  // Of the ways to race, this is the quickest that can be repeated.
+  Attempt attempt{.effort = {.warm = true}, .is_quick = suspect.verdict.stop == Stop::hang};
   Trial trial = runner_.run(suspect.trace, scope_, attempt);
   attempt.effort = suspect.races.latest;
+  attempt.effort.free *= 10;
+  if (!breaks_a_rule(trial) && suspect.trace.has(Op::thread)) {
+    trial = runner_.run(suspect.trace, scope_, attempt);
+  }
   while (!breaks_a_rule(trial) && ++attempt.layout < layouts_to_try) {
     trial = runner_.run(suspect.trace, scope_, attempt);
     tries = 4;
@@ -147,7 +148,8 @@ Finding *Campaign::finding_that_varies(Symptom symptom) {
 
 /// A simpler policy may have led the shrinker to a known bug, so the original's policies count.
 Finding *Campaign::finding_met_by(const Trial &shrunk, const Trace &original) {
-  const Verdict on_model = steering_.run_on_model(shrunk.trace);
+  Verdict on_model = steering_.run_on_model(shrunk.trace);
+  on_model.exercised.add(shrunk.verdict.exercised);
   const auto found = std::ranges::find_if(findings, [&](const Finding &finding) {
     return std::ranges::any_of(finding.witnesses, [&](const Witness &witness) {
       return witness.is_in_force() && witness.shows(shrunk.verdict.symptom) &&

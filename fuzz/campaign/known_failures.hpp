@@ -17,6 +17,14 @@ struct KnownFailures {
   std::vector<Finding> findings;
   std::optional<Capabilities> capabilities;
   std::uint32_t capabilities_line = 0;
+
+  [[nodiscard]] Scope scope_for(Level level, Capabilities port_capabilities) const {
+    Scope scope(level, port_capabilities);
+    for (const auto &[rule, reason] : waived) {
+      scope.waived.add(rule);
+    }
+    return scope;
+  }
 };
 
 /// Throws InputError, naming `file` and the line.

@@ -53,7 +53,7 @@ Series random_series(std::uint64_t seed, Capabilities capabilities) {
   return {
       .name = fmt::format("fuzzing with seed {}", seed),
       .trace_at = [=](std::uint64_t nth) { return random_trace(seed_of(seed, nth), capabilities); },
-      .size = is_library ? 160'000U : 6'000U,
+      .size = is_library ? 200'000U : 6'000U,
       .batch = is_library ? 4'000U : 500U};
 }
 
@@ -62,7 +62,7 @@ std::vector<Series> systematic_series(Capabilities capabilities) {
   const Seconds most{is_library ? 3 : 15};
   return {of_texts(value_traces(capabilities), {.name = "odd keys and policies", .batch = 500}),
           of_texts(scale_traces(capabilities),
-                   {.name = "growing sizes", .batch = is_library ? 40U : 80U, .events = 1 << 19}),
+                   {.name = "growing sizes", .batch = 100, .events = 1 << 19}),
           of_texts(large_traces(capabilities),
                    {.name = "large sizes", .events = 2'000'000, .most_for_a_batch = most}),
           of_texts(leak_traces(capabilities),
@@ -83,7 +83,7 @@ Series random_race_series(std::uint64_t seed, Capabilities capabilities) {
   return {.name = fmt::format("races with seed {}", seed),
           .trace_at =
               [=](std::uint64_t nth) { return generate_race(seed_of(seed, nth), capabilities); },
-          .size = capabilities.has(Capability::threads) ? 48U : 0U,
+          .size = capabilities.has(Capability::threads) ? 40U : 0U,
           .batch = 8,
           .effort = {.warm = true, .random = 150, .seed = seed}};
 }

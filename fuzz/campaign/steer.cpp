@@ -51,6 +51,14 @@ Steering::Steering(const Scope &scope) : scope_(scope), port_(scope.capabilities
   });
 }
 
+void Steering::avoid(std::span<const Finding> findings) {
+  for (const Finding &finding : findings) {
+    for (const Witness &witness : finding.witnesses) {
+      avoid(witness.trigger);
+    }
+  }
+}
+
 Verdict Steering::run_on_model(const Trace &trace, bool keeps_uses) {
   if (trace.has(Op::churn)) { // Two rounds call on all that many would.
     Trace brief = trace;
@@ -62,6 +70,25 @@ Verdict Steering::run_on_model(const Trace &trace, bool keeps_uses) {
         {Rule::MEMORY_1, nil, nil, std::uint32_t(churn - brief.commands.begin())});
     return verdict;
   }
+  // Which rules a hook calls on may depend on the order of releases, and most ports use one of two.
+  bool had_a_choice = false;
+  port_.choose = [&](const std::vector<Id> &batch) {
+    had_a_choice = had_a_choice || batch.size() > 1;
+    return batch.size() - 1;
+  };
+  Verdict verdict = run_once(trace, keeps_uses);
+  if (had_a_choice && trace.has(Op::on)) {
+    port_.choose = [](const std::vector<Id> &) { return 0; };
+    const Verdict other = run_once(trace, keeps_uses);
+    verdict.exercised.add(other.exercised);
+    verdict.uses.insert(verdict.uses.end(), other.uses.begin(), other.uses.end());
+    std::ranges::transform(verdict.peaks, other.peaks, verdict.peaks.begin(), std::ranges::max);
+  }
+  port_.choose = nullptr;
+  return verdict;
+}
+
+Verdict Steering::run_once(const Trace &trace, bool keeps_uses) {
   for (std::size_t room = trace.has(Op::repeat) ? events_for(validate(trace)) : 0;;) {
     std::vector<Event> many(room > usual_.size() ? room : 0);
     Transcript transcript(many.empty() ? usual_ : many);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "driver.hpp"
+#include "finding.hpp"
 #include "model_port.hpp"
 #include "trace.hpp"
 #include "trigger.hpp"
@@ -17,6 +18,7 @@ public:
   explicit Steering(const Scope &scope);
 
   void avoid(const Trigger &trigger) { triggers_.push_back(trigger); }
+  void avoid(std::span<const Finding> findings);
   void forget_triggers() { triggers_.clear(); }
   [[nodiscard]] Capabilities capabilities() const { return scope_.capabilities; }
   /// True if that changed the trace.
@@ -27,6 +29,7 @@ public:
   Verdict run_on_model(const Trace &trace, bool keeps_uses = false);
 
 private:
+  Verdict run_once(const Trace &trace, bool keeps_uses);
   void steer_round(const Trigger &trigger, Trace &trace, const Verdict &on_model);
 
   Scope scope_;

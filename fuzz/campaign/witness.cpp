@@ -30,9 +30,19 @@ Trace with_policy(Trace trace, std::uint32_t store, Policy number, bool copies_s
   return trace;
 }
 
+/// Those that the model follows, and the broken one, which may have needed another order of releases.
+RuleSet rules_behind(const Trial &failed, Steering &steering) {
+  RuleSet rules = steering.run_on_model(failed.trace).exercised;
+  if (failed.verdict.exercised.has(failed.verdict.rule) && !failed.trace.has(Op::thread)) {
+    rules.add(failed.verdict.rule);
+  }
+  return rules;
+}
+
 /// Also leaves in `rules` only those that every failing variation follows.
-std::vector<PolicySet> find_policies(const Trace &trace, Experiments &experiments,
+std::vector<PolicySet> find_policies(const Witness &witness, Experiments &experiments,
                                      Steering &steering, RuleSet &rules) {
+  const Trace &trace = witness.trace;
   const std::vector<std::uint32_t> stores = stores_under(trace, PolicySet().set());
   std::vector<PolicySet> needed;
   for (const std::uint32_t store :
@@ -41,10 +51,12 @@ std::vector<PolicySet> find_policies(const Trace &trace, Experiments &experiment
     for (std::size_t index = 0; index < policy_names.size(); ++index) {
       const Policy number = policy_names[index].number;
       const auto fails = [&](const Trace &varied) {
-        const bool has_failed =
-            steering.capabilities().has_all(varied.needs()) && experiments.failure_of(varied);
-        rules = has_failed ? rules.shared_with(steering.run_on_model(varied).exercised) : rules;
-        return has_failed;
+        const std::optional<Trial> trial = steering.capabilities().has_all(varied.needs()) ? experiments.failure_of(varied) : std::nullopt;
+        // Another policy may lead to another bug.
+        const bool is_same = trial && witness.shows(trial->verdict.symptom) &&
+                             (trial->verdict.rule == witness.rule || is_everyday(witness.rule));
+        rules = is_same ? rules.shared_with(rules_behind(*trial, steering)) : rules;
+        return is_same;
       };
       failing[index] = number == policy::base(trace.commands[store].policy) ||
                        fails(with_policy(trace, store, number, false)) ||
@@ -140,8 +152,8 @@ Witness witness_for(const Trial &shrunk, Experiments &experiments, Steering &ste
   const Verdict on_model = steering.run_on_model(shrunk.trace);
   const bool is_leak = shrunk.trace.has(Op::churn);
   Trigger &trigger = witness.trigger;
-  RuleSet rules = on_model.exercised;
-  trigger.policies = find_policies(shrunk.trace, experiments, steering, rules);
+  RuleSet rules = rules_behind(shrunk, steering);
+  trigger.policies = find_policies(witness, experiments, steering, rules);
   trigger.racing = find_racing(shrunk.trace);
   trigger.threshold = is_leak ? std::nullopt : find_threshold(shrunk.trace, on_model.peaks);
   rules.for_each([&](Rule rule) {
@@ -155,6 +167,7 @@ Witness witness_for(const Trial &shrunk, Experiments &experiments, Steering &ste
   });
   if (trigger.rules.empty() && trigger.racing.empty() && !trigger.threshold) {
     trigger.rules = rules;
+    trigger.threshold = rules.empty() ? std::optional(Threshold{Quantity::calls, 2}) : std::nullopt;
   }
   if (trigger.threshold && witness.comes_and_goes) { // Other addresses may collide sooner.
     trigger.threshold->least = std::max(3U, trigger.threshold->least / 2);

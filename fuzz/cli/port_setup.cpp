@@ -31,11 +31,7 @@ PortSetup::PortSetup(const Options &its_options, PortSource source)
                                                              ? ""
                                                              : read_file(options.known_failures))),
       runner(std::move(source), Seconds{options.timeout}),
-      scope(options.level, runner.capabilities()) {
-  for (const auto &[rule, reason] : known.waived) {
-    scope.waived.add(rule);
-  }
-}
+      scope(known.scope_for(options.level, runner.capabilities())) {}
 
 std::string PortSetup::replay_command(const std::string &file) const {
   std::string command =

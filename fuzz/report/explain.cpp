@@ -149,9 +149,15 @@ private:
       return fmt::format("{} dies too soon{}", narrator_.name(fault_->call.object),
                          in_call("during"));
     case Symptom::late_death:
+      if (fault_ == nullptr || fault_->command == Event::no_command) {
+        return narrator_.name(allowed.call.object) + " is still alive when nothing holds it";
+      }
       return fmt::format("{} should die{}, and does not", narrator_.name(allowed.call.object),
                          in_call("during"));
     case Symptom::race:
+      if (allowed.kind == Kind::dying) {
+        return fmt::format("after a race, {} is still alive when nothing holds it", narrator_.name(allowed.call.object));
+      }
       return fmt::format("{}, which no order of the racing calls explains", e_.seen);
     default:
       return e_.allowed.empty()

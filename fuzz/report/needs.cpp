@@ -53,7 +53,7 @@ std::string needs_in_words(const Witness &witness) {
   std::vector<std::string_view> rules;
   trigger.rules.for_each([&](Rule rule) { rules.push_back(info(rule).id); });
   if (rules.size() > 1 || (parts.empty() && !rules.empty())) {
-    parts.push_back(fmt::format("steps that come under {}", fmt::join(rules, " and ")));
+    parts.push_back(fmt::format("steps that come under {}", fmt::join(rules, ", ")));
   }
   if (witness.trace.has(Op::reset)) {
     parts.emplace_back("earlier traces in the same process");

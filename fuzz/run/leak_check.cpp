@@ -20,7 +20,6 @@ using Bytes = std::int64_t;
 constexpr Bytes least_leak = 8;
 /// A port's own lists may grow by a pointer or two for each object. No record is that small.
 constexpr Bytes least_record = 24;
-constexpr std::uint32_t least_rounds = 500;
 /// A heap can be measured exactly. Pages cannot, and a collector may let garbage lie for a while.
 constexpr int heap_passes = 3;
 constexpr int page_passes = 16;
@@ -49,7 +48,7 @@ public:
   /// Leaves the last pass in the transcript, followed by what was measured.
   void run() {
     const Usage small = pass(trace_, 16);
-    const bool can_measure = rounds_ >= least_rounds && (small.heap || small.pages);
+    const bool can_measure = small.heap || small.pages;
     const Bytes leak =
         can_measure ? std::max(leak_for_each_address(small), leak_for_each_round()) : 0;
     if (!can_measure) {

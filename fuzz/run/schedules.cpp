@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <unordered_map>
 
 namespace assoc::kit {
@@ -15,11 +16,14 @@ namespace {
 
 using Mode = RaceControl::Mode;
 
+constexpr std::uint32_t calls_of_a_short_thread = 12;
+
 /// The points worth trying, in order. A loop's passes are much alike, and so are the many calls of
 /// a long thread, but for code that few of them reach, such as a table's growth.
 std::vector<StopPoint> select_points(const StopLog &log) {
-  constexpr std::uint32_t most_passes = 48;
-  constexpr std::size_t most_calls = 5;
+  constexpr std::uint32_t most_passes = 12;
+  const bool is_long = log.size > 0 && log.points[log.size - 1].call >= calls_of_a_short_thread;
+  const std::size_t most_calls = is_long ? 2 : 5;
   std::vector<StopPoint> points(log.points.begin(), log.points.begin() + log.size);
   std::map<std::uintptr_t, std::map<std::uint32_t, std::uint32_t>> passes; // Then by call.
   for (StopPoint &point : points) {
@@ -30,8 +34,9 @@ std::vector<StopPoint> select_points(const StopLog &log) {
   std::erase_if(points, [&](const StopPoint &point) {
     const auto &calls = passes[point.instruction];
     const bool is_middle_pass = point.passes >= 2 && point.passes + 1 != calls.at(point.call);
-    const bool is_middle_call = calls.size() > most_calls && point.call != calls.begin()->first &&
-                                point.call != calls.rbegin()->first;
+    const bool is_common = is_long && calls.size() >= calls_of_a_short_thread;
+    const bool is_middle_call = calls.size() > most_calls && point.call != calls.rbegin()->first &&
+                                (is_common || point.call != calls.begin()->first);
     return point.instruction == 0 ? point.passes > 8 || (point.call == 0 && point.passes == 0)
                                   : point.passes > most_passes || is_middle_pass || is_middle_call;
   });
@@ -63,7 +68,7 @@ public:
       return true;
     };
     const bool fresh = effort.fresh && !runner_.port_has_threads_;
-    const bool warm = effort.warm || (effort.fresh && !fresh);
+    const bool warm = effort.warm || effort.fresh;
     const bool passes = (!fresh || (begin({.fresh = true}) && try_saved() && try_each())) &&
                         (!warm || (begin({.warm = true}) && try_saved() && try_each())) &&
                         (effort.random == 0 || try_random(effort)) &&
@@ -156,14 +161,37 @@ private:
 
   bool try_saved() { return trace_.schedule.size == 0 || try_schedule(trace_.schedule); }
 
+  /// A copy of the process costs as much as fifteen runs. So there a long thread is stopped only in
+  /// code that it does not reach when it runs a second time.
+  std::set<std::uintptr_t> left_to_the_warm_search(std::uint32_t thread) {
+    if (!in_copies_ || points_[thread].empty() || points_[thread].back().call < calls_of_a_short_thread) {
+      return {};
+    }
+    const SharedMemory<StopLog> log;
+    ChildProcess::in_a_copy([&] {
+      Driver driver(*runner_.port_, runner_.options_);
+      for (StopLog *its_log : {static_cast<StopLog *>(nullptr), &*log}) {
+        driver.race_control() = {.turns = {{thread}}, .log = its_log, .stops_at_instructions = can_stop_at_instructions(), .processor = runner_.processor};
+        driver.run(trace_, runner_.transcript_);
+      }
+      ChildProcess::leave();
+    });
+    std::set<std::uintptr_t> reached;
+    for (const StopPoint &point : std::span(log->points).first(log->size)) {
+      reached.insert(point.instruction);
+    }
+    return reached;
+  }
+
   bool try_each() {
     for (std::uint32_t thread = 0; thread < threads(); ++thread) {
       if (!find_points(thread)) {
         return false;
       }
+      const std::set<std::uintptr_t> left = left_to_the_warm_search(thread);
       for (std::uint32_t stop = 0; stop < points_[thread].size(); ++stop) {
         for (const std::uint32_t rival : rivals_of(thread)) {
-          if (!try_schedule({{{{thread, stop}, {rival}}}, 2})) {
+          if (!left.contains(points_[thread][stop].instruction) && !try_schedule({{{{thread, stop}, {rival}}}, 2})) {
             return false;
           }
         }

@@ -28,7 +28,7 @@ TraceTexts leak_traces(Capabilities capabilities);
 
 /// Each pair of calls that may race.
 TraceTexts race_pair_traces(Capabilities capabilities);
-/// Races during which a table grows or shrinks, or a port makes something on first use.
+/// Races that need a fresh process: a table of objects grows, or something is made on first use.
 TraceTexts race_growth_traces(Capabilities capabilities);
 
 /// Leaves out the texts that need more than the capabilities.

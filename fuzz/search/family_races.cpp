@@ -117,6 +117,18 @@ void add_weak_races(TraceTexts &texts) {
   add_race(texts, "weak s w; weak t x", "weak s x", "weak t w", "retain", loads);
 }
 
+/// One thread takes an object's table through each size, while the other uses it.
+void add_growth_of_one_object(TraceTexts &texts) {
+  for (const char *other : {"get o k", "set o k x $P", "[2 set o b# x $P]", "set o k nil"}) {
+    constexpr std::string_view keys = "[36 get o a#] [2 get o b#] get o k";
+    const std::string_view policies = other[0] == 'g' ? retaining : "retain";
+    add_race(texts, "set o k v $P", "[36 set o a# w $P]", other, policies, keys);
+    add_race(texts, "[36 set o a# w $P] set o k v $P", "[36 set o a# nil]", other, policies, keys);
+  }
+  add_race(texts, "weak s v", "[20 weak t# v]", "(load s|weak r v|weak s x)", "retain",
+           "release v; load s; load r; [20 load t#]");
+}
+
 /// User code waits for the other thread's calls, which cannot end if a lock is held meanwhile.
 void add_waits(TraceTexts &texts) {
   constexpr std::string_view others = "get o k; set o k3 x retain; set p k x retain; remove p";
@@ -139,30 +151,25 @@ TraceTexts race_pair_traces(Capabilities capabilities) {
   add_count_races(texts);
   add_weak_races(texts);
   add_waits(texts);
+  add_growth_of_one_object(texts);
   return keep_possible(std::move(texts), capabilities);
 }
 
 TraceTexts race_growth_traces(Capabilities capabilities) {
   TraceTexts texts;
-  // One thread takes a table through each size, while the other uses it or does the same.
-  for (const char *other : {"get o k", "set o k x $P", "[3 set o b# x $P]", "set o k nil"}) {
-    constexpr std::string_view keys = "[36 get o a#] [3 get o b#] get o k";
-    const std::string_view policies = other[0] == 'g' ? retaining : "retain";
-    add_race(texts, "set o k v $P", "[36 set o a# w $P]", other, policies, keys);
-    add_race(texts, "[36 set o a# w $P] set o k v $P", "[36 set o a# nil]", other, policies, keys);
-  }
-  for (const char *other : {"get o k; get p k", "[4 set b# k x $P]", "release o; remove p"}) {
-    constexpr std::string_view owners = "[70 get a# k] [4 get b# k] get o k; get p k";
-    const std::string made = "[70 new a#] [4 new b#] set o k v $P; set p k v $P; release v; ";
+  for (const char *other : {"get o k; get p k", "[2 set b# k x $P]", "release o; remove p"}) {
+    constexpr std::string_view owners = "[52 get a# k] [2 get b# k] get o k; get p k";
+    const std::string made = "[52 new a#] [2 new b#] set o k v $P; set p k v $P; release v; ";
     const std::string_view policy = other[0] == 'g' ? "retain-nonatomic" : "retain";
-    add_race(texts, made, "[70 set a# k w $P]", other, policy, owners);
-    add_race(texts, made + "[70 set a# k w $P]", "[70 release a#]", other, policy, owners);
+    add_race(texts, made, "[52 set a# k w $P]", other, policy, owners);
+    if (other[0] != '[') {
+    add_race(texts, made + "[52 set a# k w $P]", "[52 release a#]", other, policy, owners);
+    }
   }
-  add_race(texts, "weak s v; [20 new a#]", "([20 weak t# v]|[20 weak t# a#])",
-           "(load s|weak r v|weak s x)", "retain",
-           "release v; [20 release a#] load s; load r; [20 load t#]");
+  add_race(texts, "weak s v; [26 new a#]", "[26 weak t# a#]", "(load s|weak r x)", "retain",
+           "release v; release x; [26 release a#] load s; load r; [26 load t#]");
   // The first calls of a process.
-  add_race(texts, "", "set o k {w} $P; get o k", "set (o {k}|p k) {w} $P; get p k", "retain");
+  add_race(texts, "", "set o k {w} $P", "set (o {k}|p k) {w} $P", "retain");
   add_race(texts, "new C class; new a of C; new b of C", "set a k {w} $P", "set b k {w} $P",
            "retain", "release w; release x; release a; release b");
   return keep_possible(std::move(texts), capabilities);

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <set>
 
 namespace assoc::kit {
 namespace {
@@ -152,23 +153,22 @@ std::vector<std::uint32_t> usual_sizes(bool is_library) {
   std::vector<std::uint32_t> sizes(is_library ? 34 : 17);
   std::iota(sizes.begin(), sizes.end(), 1);
   if (is_library) {
-    sizes.insert(sizes.end(), {48, 49, 63, 64, 65, 96, 97, 100, 101, 127, 128, 129, 255, 256, 257,
-                               512, 513, 1'024});
+    sizes.insert(sizes.end(), {47, 48, 49, 63, 64, 65, 95, 96, 97, 100, 101, 127, 128, 129, 192, 193, 255, 256, 257, 384, 385, 511, 512, 513, 1'000, 1'024, 1'025});
   } else {
     sizes.insert(sizes.end(), {32, 33, 64, 65});
   }
   return sizes;
 }
 
-std::string text_at(const std::string &variant, std::uint32_t size, bool is_atomic) {
+std::string text_at(const std::string &variant, std::uint32_t size, std::string_view policy) {
   return replaced(replaced(variant, "$N", std::to_string(size)), "$P",
-                  is_atomic ? "retain" : "retain-nonatomic");
+                  policy);
 }
 
 TraceTexts variants_of(const Family &family, Capabilities capabilities) {
   TraceTexts variants = expand(family.pattern);
   std::erase_if(variants, [&](const std::string &variant) {
-    return !capabilities.has_all(parse_trace("", text_at(variant, 1, false)).needs());
+    return !capabilities.has_all(parse_trace("", text_at(variant, 1, "retain")).needs());
   });
   return variants;
 }
@@ -177,7 +177,7 @@ TraceTexts variants_of(const Family &family, Capabilities capabilities) {
 
 TraceTexts scale_traces(Capabilities capabilities) {
   const bool is_library = capabilities.has(Capability::library);
-  std::vector<std::pair<std::uint32_t, std::string>> sized;
+  std::set<std::pair<std::uint32_t, std::string>> sized;
   for (const Family &family : families) {
     const std::uint32_t most = most_of(family, capabilities);
     std::vector<std::uint32_t> sizes =
@@ -185,13 +185,19 @@ TraceTexts scale_traces(Capabilities capabilities) {
     std::erase_if(sizes, [&](std::uint32_t size) { return size >= most; });
     sizes.push_back(most);
     for (const std::string &variant : variants_of(family, capabilities)) {
-      // Neighbouring sizes differ in policy, and so do neighbouring variants.
       for (const std::uint32_t size : sizes) {
-        sized.emplace_back(size, text_at(variant, size, sized.size() % 2 == 1));
+        // A program gets one policy at each size, by turns.
+        const bool is_atomics_turn = sized.size() % 2 == 1;
+        sized.emplace(size, text_at(variant, size, is_atomics_turn ? "retain" : "retain-nonatomic"));
+        if (is_library) {
+          sized.emplace(size, text_at(variant, size, is_atomics_turn ? "retain-nonatomic" : "retain"));
+        }
+        if (is_library && size <= 129 && capabilities.has(Capability::copy)) {
+          sized.emplace(size, text_at(variant, size, size % 2 == 0 ? "copy" : "copy-nonatomic"));
+        }
       }
     }
   }
-  std::ranges::sort(sized);
   TraceTexts texts;
   std::ranges::transform(sized, std::back_inserter(texts), [](auto &each) { return each.second; });
   return texts;
@@ -201,7 +207,7 @@ TraceTexts large_traces(Capabilities capabilities) {
   TraceTexts texts;
   for (const Family &family : large_families) {
     for (const std::string &variant : variants_of(family, capabilities)) {
-      texts.push_back(text_at(variant, most_of(family, capabilities), false));
+      texts.push_back(text_at(variant, most_of(family, capabilities), "retain-nonatomic"));
     }
   }
   return texts;
@@ -213,7 +219,7 @@ Trace random_scale_trace(Random &random, Capabilities capabilities) {
     const std::uint32_t size = random.between(1, 4U << random.below(6));
     Trace trace =
         parse_trace("", text_at(random.pick(expand(family.pattern)),
-                                std::min(size, most_of(family, capabilities)), random.one_in(2)));
+                                std::min(size, most_of(family, capabilities)), random.one_in(2) ? "retain" : "retain-nonatomic"));
     if (capabilities.has_all(trace.needs())) {
       return trace;
     }

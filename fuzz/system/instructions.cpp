@@ -4,6 +4,7 @@
 
 #include "process_info.hpp"
 #include "sanitizers.hpp"
+#include "x86.hpp"
 
 #include <algorithm>
 #include <array>
@@ -19,7 +20,7 @@
 namespace assoc::kit {
 namespace {
 
-using Byte = unsigned char;
+using x86::Byte;
 
 /// While it is set, the processor raises SIGTRAP after each instruction.
 constexpr greg_t trap_flag = 0x100;
@@ -28,45 +29,32 @@ constexpr Byte trap_instruction = 0xcc;
 thread_local volatile Stepping::Visit visitor = nullptr;
 thread_local volatile bool is_stepping = false;
 thread_local volatile bool owns_breakpoint = false;
-thread_local std::uintptr_t last_step = 0;
+thread_local std::uintptr_t last_step = 0; // The instruction that is being single-stepped, or 0.
 
 struct Breakpoint {
-  std::atomic<volatile Byte *> place{nullptr}; // Stays set after it is cleared.
+  // It stays set after it is cleared. A handler reads it with no call, since any code may be the place.
+  volatile Byte *volatile place = nullptr;
   std::atomic<bool> is_set{false};
   Byte original = 0;
   std::uint32_t passes = 0;
-  void (*stop)() = nullptr;
+  void (*stop)() = nullptr; // Null if it is only a stage in stepping.
 } breakpoint;
 
 struct sigaction other_traps;
 
-bool within(unsigned code, unsigned least, unsigned most) { return code >= least && code <= most; }
+const Byte *code_at(std::uintptr_t address) { return reinterpret_cast<const Byte *>(address); }
 
-/// False only for common instructions that surely use nothing but registers and the stack.
-/// Stopping before one of those is the same as stopping after it.
-bool may_touch_shared_memory(const Byte *code) {
-  while (*code == 0x66 || *code == 0xf2 || *code == 0xf3 || *code == 0x2e) {
-    ++code;
-  }
-  const bool high_base = within(*code, 0x40, 0x4f) && (*code & 1) != 0;
-  code += within(*code, 0x40, 0x4f) ? 1 : 0;
-  const bool escaped = *code == 0x0f;
-  const unsigned op = code[escaped ? 1 : 0];
-  const Byte *operands = code + (escaped ? 2 : 1);
-  if (escaped ? within(op, 0x80, 0x8f) || within(op, 0x1e, 0x1f) // Branches and padding.
-              : within(op, 0x50, 0x5f) || within(op, 0x70, 0x7f) || within(op, 0xb0, 0xbf) ||
-                    within(op, 0xe8, 0xeb) || within(op, 0x90, 0x99) || within(op, 0xa8, 0xa9) ||
-                    op == 0x8d || op == 0xc3 || op == 0xc9 || (op < 0x40 && op % 8 / 2 == 2)) {
+bool make_writable(std::uintptr_t address) {
+  constexpr std::uintptr_t page_size = 4096;
+  static std::array<std::uintptr_t, 61> writable{};
+  const std::uintptr_t page = address / page_size;
+  if (writable[page % writable.size()] != page &&
+      mprotect(reinterpret_cast<void *>(page * page_size), page_size,
+               PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
     return false;
   }
-  const bool names_operands =
-      escaped ? within(op, 0x10, 0x17) || within(op, 0x28, 0x2f) || within(op, 0x40, 0x7f) ||
-                    within(op, 0x90, 0x9f) || within(op, 0xa3, 0xbf) || within(op, 0xd0, 0xef)
-              : (op < 0x40 && op % 8 < 4) || within(op, 0x80, 0x8b) || within(op, 0xc0, 0xc1) ||
-                    within(op, 0xc6, 0xc7) || within(op, 0xd0, 0xd3) || within(op, 0xf6, 0xf7) ||
-                    op == 0x63 || op == 0x69 || op == 0x6b || op == 0xff;
-  return !names_operands ||
-         (operands[0] >> 6 != 3 && (operands[0] % 8 != 4 || operands[1] != 0x24 || high_base));
+  writable[page % writable.size()] = page;
+  return true;
 }
 
 /// After these system calls a trap might not be delivered, or might reach a new thread.
@@ -77,29 +65,80 @@ bool ends_stepping(const Byte *code, greg_t call) {
           call == SYS_vfork || call == SYS_rt_sigaction);
 }
 
-void after_step(greg_t *registers) {
-  const auto address = static_cast<std::uintptr_t>(registers[REG_RIP]);
-  const auto *code = reinterpret_cast<const Byte *>(address);
-  if (owns_breakpoint && breakpoint.is_set) { // This step was over the breakpoint.
-    *breakpoint.place.load() = trap_instruction;
-  }
-  // A repeated string instruction traps once for each element.
-  if (is_stepping && (ends_stepping(code, registers[REG_RAX]) ||
-                      (std::exchange(last_step, address) != address &&
-                       may_touch_shared_memory(code) && !visitor(address)))) {
+void plant(std::uintptr_t address, std::uint32_t passes, void (*stop)()) {
+  auto *place = reinterpret_cast<volatile Byte *>(address);
+  breakpoint.place = place;
+  breakpoint.original = *place;
+  breakpoint.passes = passes;
+  breakpoint.stop = stop;
+  breakpoint.is_set = true;
+  owns_breakpoint = true;
+  *place = trap_instruction;
+}
+
+void visit(std::uintptr_t address) {
+  if (is_stepping && x86::may_touch_shared_memory(code_at(address)) && !visitor(address)) {
     is_stepping = false;
     visitor = nullptr;
   }
-  registers[REG_EFL] &= is_stepping ? ~greg_t{0} : ~trap_flag;
+}
+
+/// In a virtual machine a single step costs several times as much as a breakpoint. So where the
+/// way to the next branch is known, this visits it all, and runs to a breakpoint there.
+void go_on(greg_t *registers) {
+  const auto address = static_cast<std::uintptr_t>(registers[REG_RIP]);
+  registers[REG_EFL] &= ~trap_flag;
+  if (is_stepping && ends_stepping(code_at(address), registers[REG_RAX])) {
+    is_stepping = false;
+    visitor = nullptr;
+  }
+  // A repeated string instruction traps once for each element.
+  if (std::exchange(last_step, 0) != address) {
+    visit(address);
+  }
+  if (!is_stepping) {
+    return;
+  }
+  const unsigned length = x86::known_length(code_at(address));
+  const std::uintptr_t next =
+      length != 0 ? address + length
+                  : x86::branch_target(code_at(address), registers[REG_EFL], registers[REG_RSP]).value_or(0);
+  std::array<std::uintptr_t, 32> way; // NOLINT(*-member-init): filling it would call the C library.
+  std::size_t count = 0;
+  std::uintptr_t end = next;
+  // A wild branch must crash in the port, and not here.
+  for (unsigned step = 0; end != 0 && count < way.size() && make_writable(end) &&
+                          (step = x86::known_length(code_at(end))) != 0; end += step) {
+    way[count++] = end;
+  }
+  if (end == 0 || end == address || !make_writable(end)) {
+    last_step = address;
+    registers[REG_EFL] |= trap_flag;
+    return;
+  }
+  std::for_each(way.begin(), way.begin() + count, visit);
+  plant(end, 0, nullptr);
+}
+
+void after_step(greg_t *registers) {
+  if (owns_breakpoint && breakpoint.is_set) { // This step was over the breakpoint.
+    registers[REG_EFL] &= ~trap_flag;
+    *breakpoint.place = trap_instruction;
+    return;
+  }
+  if (last_step != 0) {
+    x86::learn_length(code_at(last_step), code_at(registers[REG_RIP]));
+  }
+  go_on(registers);
 }
 
 void at_breakpoint(greg_t *registers) {
-  *breakpoint.place.load() = breakpoint.original;
+  *breakpoint.place = breakpoint.original;
   --registers[REG_RIP];
   if (owns_breakpoint && breakpoint.is_set && breakpoint.passes-- > 0) {
     registers[REG_EFL] |= trap_flag;
   } else if (breakpoint.is_set.exchange(false) && owns_breakpoint) {
-    breakpoint.stop();
+    breakpoint.stop != nullptr ? breakpoint.stop() : go_on(registers);
   }
 }
 
@@ -107,7 +146,7 @@ void on_trap(int signal, siginfo_t *info, void *context) {
   greg_t *registers = static_cast<ucontext_t *>(context)->uc_mcontext.gregs;
   if (info->si_code == TRAP_TRACE) {
     after_step(registers);
-  } else if (registers[REG_RIP] - 1 == reinterpret_cast<greg_t>(breakpoint.place.load())) {
+  } else if (registers[REG_RIP] - 1 == reinterpret_cast<greg_t>(breakpoint.place)) {
     at_breakpoint(registers);
   } else { // A trap of the port's own, which must still be a crash.
     sigaction(signal, &other_traps, nullptr);
@@ -125,19 +164,6 @@ void catch_traps() {
   }
 }
 
-bool make_writable(std::uintptr_t address) {
-  constexpr std::uintptr_t page_size = 4096;
-  static std::array<std::uintptr_t, 61> writable{};
-  const std::uintptr_t page = address / page_size;
-  if (writable[page % writable.size()] != page &&
-      mprotect(reinterpret_cast<void *>(page * page_size), page_size,
-               PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
-    return false;
-  }
-  writable[page % writable.size()] = page;
-  return true;
-}
-
 } // namespace
 
 bool can_stop_at_instructions() {
@@ -147,6 +173,7 @@ bool can_stop_at_instructions() {
         !make_writable(reinterpret_cast<std::uintptr_t>(&catch_traps))) {
       return false;
     }
+    x86::known_length(code_at(reinterpret_cast<std::uintptr_t>(&catch_traps))); // Makes its table.
     catch_traps();
     const Stepping stepping([](std::uintptr_t) { return has_stepped = true, false; });
     has_stepped = has_stepped;
@@ -180,21 +207,14 @@ void Stepping::pause() { is_stepping = false; }
 
 void set_breakpoint(std::uintptr_t instruction, std::uint32_t passes, void (*stop)()) {
   if (make_writable(instruction)) {
-    auto *place = reinterpret_cast<volatile Byte *>(instruction);
-    breakpoint.place = place;
-    breakpoint.original = *place;
-    breakpoint.passes = passes;
-    breakpoint.stop = stop;
-    breakpoint.is_set = true;
-    owns_breakpoint = true;
-    *place = trap_instruction;
+    plant(instruction, passes, stop);
   }
 }
 
 void clear_breakpoint() {
   owns_breakpoint = false;
   if (breakpoint.is_set.exchange(false)) {
-    *breakpoint.place.load() = breakpoint.original;
+    *breakpoint.place = breakpoint.original;
   }
 }
 

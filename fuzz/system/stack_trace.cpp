@@ -80,13 +80,17 @@ std::vector<std::string> describe_code(std::span<const Module> modules, std::uin
   }
   const std::string offset =
       fmt::format("{}+{:#x}", file.filename().string(), address - module->base);
+  constexpr std::string_view unnamed = "(anonymous namespace)::";
   std::vector<std::string> functions;
   std::istringstream lines(answers[command]);
   for (std::string name, place; std::getline(lines, name) && std::getline(lines, place);) {
     place = place.substr(0, place.find(" (discriminator"));
     const bool has_line = !place.starts_with("??") && !place.ends_with('?');
-    functions.push_back(
-        fmt::format("{:.100} ({})", name.substr(0, name.find('(', 1)), has_line ? place : offset));
+    for (std::size_t at = 0; (at = name.find(unnamed)) != std::string::npos;) {
+      name.erase(at, unnamed.size());
+    }
+    functions.push_back(fmt::format("{:.100} ({})", name.substr(0, name.find('(', 1)),
+                                    has_line ? std::filesystem::path(place).lexically_normal().string() : offset));
   }
   return functions.empty() ? std::vector{offset} : functions;
 }

@@ -16,8 +16,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size
   }
   require(trace_text(parse_trace("printed", printed)) == printed,
           "printing and parsing round-trip");
-  if (const std::optional<Trace> trace = parse_input(printed); trace && !trace->has_threads()) {
-    check_or_abort("model", *trace, 1);
+  if (const std::optional<Trace> trace = parse_input(printed); trace && !trace->has(Op::thread)) {
+    static FuzzedPort &model = *new FuzzedPort(std::make_unique<ModelPort>());
+    model.check(*trace);
   }
   return 0;
 }

@@ -3,6 +3,7 @@
 #include "judge.hpp"
 #include "line_port.hpp"
 #include "parse.hpp"
+#include "printable.hpp"
 #include "require.hpp"
 #include "trace_target.hpp"
 
@@ -43,7 +44,8 @@ release o
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size) {
   static const Trace trace = parse_trace("script", script);
-  static const SharedTranscript transcript;
+  static const auto shared = std::make_shared<SharedTranscript>();
+  const SharedTranscript &transcript = *shared;
   std::unique_ptr<Port> port;
   try {
     port = open_line_port(std::make_unique<Recording>(as_text(data, size)));
@@ -52,13 +54,13 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size
   } catch (const InputError &) {
     return 0;
   }
-  Rig rig(std::move(port), *transcript);
-  const Scope scope(size % 2 == 0 ? Level::safe : Level::core, rig.capabilities());
-  const Verdict verdict = rig.check(trace, scope);
+  InProcessRunner runner(std::move(port), *transcript);
+  const Scope scope(size % 2 == 0 ? Level::safe : Level::core, runner.capabilities());
+  const Verdict verdict = runner.check(trace, scope);
   require(transcript->stopped() == Stop::none || verdict.kind != Verdict::Kind::pass,
           "a run that ends early never passes");
   if (verdict.failed()) {
-    const Trial trial = conclude(trace, *transcript, {}, scope);
+    const Trial trial = conclude(trace, shared, {}, scope);
     require(!printable(explain(trial).seen).empty(), "a failure says what was seen");
   }
   return 0;

@@ -1,32 +1,30 @@
 // The store against the model.
 #include "trace_target.hpp"
 
-#include "generate.hpp"
-#include "mutate.hpp"
+#include "catalogue.hpp"
 
 using namespace assoc::kit;
 
+namespace {
+
+FuzzedPort &runtime() {
+  static FuzzedPort &port = *new FuzzedPort(find_port("runtime").open());
+  return port;
+}
+
+} // namespace
+
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size) {
-  const std::optional<Trace> trace = parse_input(as_text(data, size));
-  if (!trace || trace->has_threads()) {
+  static FuzzedPort &dense = *new FuzzedPort(find_port("dense").open());
+  std::optional<Trace> trace = parse_input(as_text(data, size));
+  if (!trace || trace->has(Op::thread)) {
     return -1;
   }
-  check_or_abort("dense", *trace, 1);
-  if (trace->needs().has(Capability::weak)) {
-    check_or_abort("runtime", *trace, 1);
-  }
+  (trace->needs().has(Capability::weak) ? runtime() : dense).check(std::move(*trace));
   return 0;
 }
 
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t *data, std::size_t size,
                                                std::size_t room, unsigned seed) {
-  Random random(seed);
-  std::optional<Trace> trace = parse_input(as_text(data, size));
-  if (!trace || random.one_in(8)) {
-    trace = generate(random.next(), Capabilities::all());
-  } else {
-    mutate(*trace, random, Capabilities::all());
-  }
-  const std::size_t written = write_input(*trace, {data, room});
-  return written == 0 ? size : written;
+  return runtime().mutate_input({data, room}, size, seed);
 }

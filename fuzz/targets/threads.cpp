@@ -1,6 +1,7 @@
 // Races on the store and on the object runtime. Build it with ThreadSanitizer.
 #include "trace_target.hpp"
 
+#include "catalogue.hpp"
 #include "edit.hpp"
 #include "generate.hpp"
 
@@ -10,11 +11,13 @@ using namespace assoc::kit;
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size) {
   const std::optional<Trace> trace = parse_input(as_text(data, size));
-  if (!trace || !trace->has_threads()) {
+  if (!trace || !trace->has(Op::thread)) {
     return -1;
   }
-  check_or_abort("dense", *trace, 4);
-  check_or_abort("runtime", *trace, 4);
+  static FuzzedPort &dense = *new FuzzedPort(find_port("dense").open());
+  static FuzzedPort &runtime = *new FuzzedPort(find_port("runtime").open());
+  dense.check(*trace, {.random = 2, .free = 2});
+  runtime.check(*trace, {.random = 2, .free = 2});
   return 0;
 }
 

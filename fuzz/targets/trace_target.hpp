@@ -2,7 +2,9 @@
 // with `assoc replay` as it is.
 #pragma once
 
-#include "rig.hpp"
+#include "in_process.hpp"
+#include "known_failures.hpp"
+#include "steer.hpp"
 #include "trace.hpp"
 
 #include <cstddef>
@@ -23,7 +25,23 @@ std::optional<Trace> parse_input(std::string_view text);
 /// Gives the size written, or 0 if the trace does not fit.
 std::size_t write_input(const Trace &trace, std::span<std::uint8_t> out);
 
-/// Aborts with a report if the port breaks a rule. A sanitizer's report prints the trace too.
-void check_or_abort(std::string_view port, const Trace &trace, std::size_t rounds);
+/// A port in the fuzzer's own process. Never destroy one, since its threads may outlast it.
+class FuzzedPort {
+public:
+  explicit FuzzedPort(std::unique_ptr<Port> port, Level level = Level::safe,
+                      const KnownFailures &known = {});
+
+  /// Runs all that is not known to fail, and aborts with a report if that breaks a rule. A
+  /// sanitizer's report prints the trace too.
+  void check(Trace trace, const RaceEffort &effort = {});
+  /// As libFuzzer's custom mutator, for traces with no threads. Gives the new size.
+  std::size_t mutate_input(std::span<std::uint8_t> room, std::size_t size, unsigned seed);
+
+private:
+  std::shared_ptr<const SharedTranscript> transcript_ = std::make_shared<SharedTranscript>(1 << 20);
+  InProcessRunner runner_;
+  Scope scope_;
+  Steering steering_;
+};
 
 } // namespace assoc::kit

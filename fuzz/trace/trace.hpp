@@ -26,6 +26,7 @@ inline constexpr std::size_t threads = 8;
 inline constexpr std::size_t threaded_steps = 10'000;
 inline constexpr std::size_t racing_steps = 1'000; // Those inside thread blocks.
 inline constexpr std::size_t outcome_steps = 1'000;
+inline constexpr std::uint32_t least_churn = 500; // Fewer rounds could not be told from noise.
 inline constexpr std::size_t tries = 1'000;
 inline constexpr std::size_t turns = 8;
 } // namespace limits

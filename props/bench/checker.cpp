@@ -3,10 +3,10 @@
 
 #include "catalogue.hpp"
 #include "generate.hpp"
+#include "isolated.hpp"
 #include "judge.hpp"
 #include "parse.hpp"
 #include "perform.hpp"
-#include "rig.hpp"
 #include "subprocess.hpp"
 #include "validate.hpp"
 
@@ -19,6 +19,7 @@ namespace bench {
 namespace {
 
 using namespace assoc::kit;
+namespace model = assoc::model;
 
 constexpr std::uint64_t seeds = 2048;
 
@@ -32,9 +33,10 @@ private:
     for (; next_ < events_.size(); ++next_) {
       if (const Event &event = events_[next_]; event.kind == Event::Kind::call) {
         ++next_;
-        perform(model_, event.call);
+        std::vector<model::Key> listed;
+        perform(model_, event.call, listed);
         skip_to(Event::Kind::reply);
-      } else if (event.kind < Event::Kind::armed) {
+      } else if (event.is_from_port()) {
         return;
       }
     }
@@ -66,10 +68,10 @@ private:
 
 void bare_model(benchmark::State &state) {
   const SharedTranscript transcript;
-  Rig rig(find_port("model").open(), *transcript);
+  InProcessRunner runner(find_port("model").open(), *transcript);
   std::vector<std::vector<Event>> scripts;
   for (std::uint64_t seed = 0; seed < seeds; ++seed) {
-    rig.driver().run(generate(seed, find_port("dense").open()->capabilities()), *transcript);
+    runner.driver().run(generate(seed, find_port("dense").open()->capabilities()), *transcript);
     scripts.emplace_back(transcript->events().begin(), transcript->events().end());
   }
   while (state.KeepRunningBatch(seeds)) {
@@ -79,11 +81,11 @@ void bare_model(benchmark::State &state) {
 
 void whole_loop(benchmark::State &state) {
   const SharedTranscript transcript;
-  Rig rig(find_port("dense").open(), *transcript);
-  const Scope scope(Level::safe, rig.capabilities());
+  InProcessRunner runner(find_port("dense").open(), *transcript);
+  const Scope scope(Level::safe, runner.capabilities());
   while (state.KeepRunningBatch(seeds)) {
     for (std::uint64_t seed = 0; seed < seeds; ++seed) {
-      benchmark::DoNotOptimize(rig.check(generate(seed, scope.capabilities), scope));
+      benchmark::DoNotOptimize(runner.check(generate(seed, scope.capabilities), scope));
     }
   }
 }
@@ -100,13 +102,13 @@ void ping_pong(benchmark::State &state) {
 /// One iteration is one line that the port waits for.
 void through_a_pipe(benchmark::State &state) {
   const SharedTranscript transcript;
-  Rig rig(command_port(ASSOC_LINE_SERVER).open(), *transcript);
-  const Scope scope(Level::safe, rig.capabilities());
+  InProcessRunner runner(command_port(ASSOC_LINE_SERVER).open(), *transcript);
+  const Scope scope(Level::safe, runner.capabilities());
   std::ptrdiff_t round_trips = 1;
   for (std::uint64_t seed = 0; state.KeepRunningBatch(round_trips); ++seed) {
-    rig.check(generate(seed, scope.capabilities), scope);
+    runner.check(generate(seed, scope.capabilities), scope);
     round_trips = std::ranges::count_if(transcript->events(), [](const Event &event) {
-      return event.kind == Event::Kind::call || event.kind < Event::Kind::freed;
+      return event.kind == Event::Kind::call || (event.is_callback() && event.kind != Event::Kind::freed && event.kind != Event::Kind::listed);
     });
   }
 }
@@ -120,9 +122,9 @@ void replay(benchmark::State &state) {
   }
   while (state.KeepRunning()) {
     const Trace trace = parse_trace("large", text);
-    const SharedTranscript transcript(validate(trace));
-    Rig rig(find_port("dense").open(), *transcript);
-    benchmark::DoNotOptimize(rig.check(trace, Scope(Level::safe, rig.capabilities())));
+    const SharedTranscript transcript(2 * events_for(validate(trace)));
+    InProcessRunner runner(find_port("dense").open(), *transcript);
+    benchmark::DoNotOptimize(runner.check(trace, Scope(Level::safe, runner.capabilities())));
   }
 }
 

@@ -31,7 +31,7 @@ public:
     if (callback == Callback::destruct || callback == Callback::notice) {
       return nil;
     }
-    fmt::print("{} {}\n", callback_words[std::size_t(callback)], subject);
+    fmt::print("{} {}\n", callback_words[callback], subject);
     return callback == Callback::freed ? nil : serve();
   }
 
@@ -40,18 +40,18 @@ public:
 private:
   static Call parse_request(const std::string &line) {
     const std::size_t word_end = std::min(line.find(' '), line.size());
-    const auto *request = std::ranges::find(requests, line.substr(0, word_end), &Request::word);
-    std::array<std::uint64_t, 5> values{};
+    const auto *request = std::ranges::find(operations, line.substr(0, word_end), &Operation::word);
+    Call call{.op = request->op};
     char *rest = const_cast<char *>(line.c_str()) + word_end;
-    for (const char field : request->fields) {
-      values[Request::all_fields.find(field)] = std::strtoull(rest, &rest, 10);
+    for (const Operand &operand : request->operands()) {
+      const std::uint64_t number = std::strtoull(rest, &rest, 10);
+      if (operand.field == Field::key || operand.field == Field::policy) {
+        (operand.field == Field::key ? call.key : call.policy) = number;
+      } else {
+        object_in(call, operand.field) = static_cast<Id>(number);
+      }
     }
-    return {Op(request - requests.begin()),
-            Id(values[0]),
-            Id(values[1]),
-            Id(values[2]),
-            values[3],
-            values[4]};
+    return call;
   }
 };
 

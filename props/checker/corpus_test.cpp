@@ -1,4 +1,4 @@
-#include "files.hpp"
+#include "input_files.hpp"
 #include "traces.hpp"
 
 #include <gtest/gtest.h>

@@ -1,7 +1,7 @@
 #include "generate.hpp"
-#include "history.hpp"
 #include "judge.hpp"
 #include "model_port.hpp"
+#include "narrate.hpp"
 #include "outcomes.hpp"
 #include "print.hpp"
 #include "random.hpp"
@@ -18,6 +18,18 @@ namespace {
 using Kind = Verdict::Kind;
 
 const Scope everything(Level::safe, Capabilities::all());
+
+std::vector<std::vector<Event>> legal_outcomes(const Trace &trace) {
+  std::vector<std::vector<Event>> outcomes;
+  for_each_outcome(trace, [&](std::span<const Event> events) { outcomes.emplace_back(events.begin(), events.end()); });
+  return outcomes;
+}
+
+Verdict judge_events(const Trace &trace, std::vector<Event> events) {
+  Transcript transcript(events);
+  transcript.truncate(events.size());
+  return judge(trace, transcript, everything);
+}
 
 /// Values under one owner and in one pool, whose deallocs let go of each other.
 Trace tangle(Random &random) {
@@ -91,22 +103,70 @@ TEST(Checker, AcceptsExactlyWhatUnprunedEnumerationGives) {
     const Trace trace = tangle(random);
     std::set<std::uint64_t> legal;
     for (const std::vector<Event> &outcome : legal_outcomes(trace)) {
-      transcript->clear();
-      std::ranges::for_each(outcome, [&](const Event &event) { transcript->add(event); });
-      ASSERT_EQ(judge(trace, *transcript, everything).kind, Kind::pass) << trace_text(trace);
-      legal.insert(fingerprint(*transcript));
+      ASSERT_EQ(judge_events(trace, outcome).kind, Kind::pass) << trace_text(trace);
+      legal.insert(fingerprint(outcome));
     }
     with_choices += int{legal.size() > 1};
     for (int attempt = 0; attempt < 20; ++attempt) {
       const bool passed =
-          Rig(std::make_unique<TardyPort>(random), *transcript).check(trace, everything).kind ==
+          InProcessRunner(std::make_unique<TardyPort>(random), *transcript).check(trace, everything).kind ==
           Kind::pass;
-      ASSERT_EQ(passed, legal.contains(fingerprint(*transcript))) << trace_text(trace);
+      ASSERT_EQ(passed, legal.contains(fingerprint(transcript->events()))) << trace_text(trace);
       ++tardy_runs[passed ? 1 : 0];
     }
   }
   EXPECT_GT(with_choices, 50);
   EXPECT_GT(std::min(tardy_runs[0], tardy_runs[1]), 200);
+}
+
+/// Changes one reply, or drops, adds or moves one death that runs no hook.
+bool spoil(std::vector<Event> &events, Random &random) {
+  const auto at = events.begin() + random.between(1, static_cast<std::uint32_t>(events.size()) - 2);
+  const auto objects = static_cast<std::uint32_t>(std::ranges::count(events, Op::make, [](const Event &each) {
+    return each.kind == Event::Kind::call ? each.call.op : Op::end;
+  }));
+  const std::uint32_t way = random.below(4);
+  std::array death{Event{.kind = Event::Kind::dying, .call = {.object = random.between(1, objects)}}, Event{}};
+  death[1] = {.kind = Event::Kind::freed, .call = death[0].call};
+  if (way == 0) {
+    const Reply other = Reply{random.below(objects + 4)} - 3;
+    return at->kind == Event::Kind::reply && std::exchange(at->number, other) != other;
+  }
+  if (way != 1) {
+    if (at[0].kind != Event::Kind::dying || at[1].kind != Event::Kind::freed) {
+      return false;
+    }
+    death = {at[0], at[1]};
+    events.erase(at, at + 2);
+  }
+  // The driver records a hook's arming and a skip with no call between, so no death can come there.
+  const auto place = events.begin() + random.below(events.size());
+  if (way != 2 && place->is_from_port()) {
+    events.insert(place, death.begin(), death.end());
+  }
+  return true;
+}
+
+TEST(Checker, RejectsASpoiltTranscriptUnlessEnumerationGivesIt) {
+  Random random(2);
+  std::array<int, 2> verdicts{};
+  for (int round = 0; round < 300; ++round) {
+    const Trace trace = tangle(random);
+    const auto outcomes = legal_outcomes(trace);
+    std::set<std::uint64_t> legal;
+    std::ranges::transform(outcomes, std::inserter(legal, legal.end()), fingerprint);
+    for (int attempt = 0; attempt < 300; ++attempt) {
+      const std::vector<Event> &original = outcomes[random.below(outcomes.size())];
+      std::vector<Event> events = original;
+      if (spoil(events, random) && fingerprint(events) != fingerprint(original)) {
+        const bool passes = judge_events(trace, events).kind == Kind::pass;
+        ASSERT_EQ(passes, legal.contains(fingerprint(events))) << trace_text(trace) << Narrator(trace).story(events);
+        ++verdicts[passes ? 1 : 0];
+      }
+    }
+  }
+  EXPECT_GT(verdicts[0], 10'000);
+  EXPECT_GT(verdicts[1], 0);
 }
 
 TEST(Checker, ListsBothOrdersWhenAReleaseIsInvisible) {
@@ -125,23 +185,18 @@ public:
     if (call.op == Op::reset) {
       gone_.clear();
     } else if (call.op == Op::get && reply != nil && !gone_.contains(reply) && random_.one_in(2)) {
-      // By an atomic get, on an owner that the trace cannot see.
-      for (const Call &step :
-           {Call{Op::make_tagged, spare}, Call{Op::set, spare, Id(reply), nil, 0, policy::retain},
-            Call{Op::get, spare}, Call{Op::set, spare}}) {
-        model_.call(step);
-      }
+      model_.call({.op = Op::retain, .object = Id(reply)});
+      model_.call({.op = Op::autorelease, .object = Id(reply)});
     }
     return reply;
   }
 
 private:
-  static constexpr Id spare = 1'000'000;
   Id report(Callback callback, std::uint64_t subject) override {
     if (callback == Callback::dying) {
       gone_.insert(Reply(subject));
     }
-    return subject == spare ? nil : Port::report(callback, subject);
+    return Port::report(callback, subject);
   }
 
   Random &random_;
@@ -152,13 +207,13 @@ private:
 TEST(Checker, AllowsAnAutoreleasingGetOnlyBelowItsLevel) {
   const SharedTranscript transcript;
   Random random(1);
-  Rig rig(std::make_unique<AutoreleasingPort>(random), *transcript);
+  InProcessRunner runner(std::make_unique<AutoreleasingPort>(random), *transcript);
   Scope lenient = everything;
   lenient.waived.add(Rule::GET_4);
   int caught = 0;
   for (std::uint64_t seed = 0; seed < 3000; ++seed) {
     const Trace trace = generate(seed, Capabilities::parse("copy pools destructors"));
-    ASSERT_EQ(rig.check(trace, lenient).kind, Kind::pass) << trace_text(trace);
+    ASSERT_EQ(runner.check(trace, lenient).kind, Kind::pass) << trace_text(trace);
     const Verdict strict = judge(trace, *transcript, everything);
     ASSERT_TRUE(strict.kind == Kind::pass || strict.rule == Rule::GET_4) << trace_text(trace);
     caught += int{strict.failed()};
@@ -180,6 +235,9 @@ TEST(Checker, JudgesExpectations) {
       {"new o\nrelease o\nrelease o\nget o k\npop", Kind::pass},
       {"new o\nnew v\nset o k v assign\nrelease v\nnew w at v\nget o k => v\nget o k => w",
        Kind::pass},
+      {"new o\nnew v\nnew x\nset o k v assign\nrelease v\nnew w at v\ncas o k w x retain => ok", Kind::pass},
+      {"new o\nnew v\nset o k v 01401\nrelease v\nset o k2 v OBJC_ASSOCIATION_ASSIGN\nexpect v alive", Kind::pass},
+      {"new o\nset o k o 0x100000001 => refused", Kind::pass},
       {"new o\nset o k o assign\nget o 0x10000008 => nil", Kind::pass},
   };
   for (const auto &[text, kind] : cases) {

@@ -84,7 +84,8 @@ TEST(Traces, NameTheLineAndCauseOfEachError) {
       {"repeat 9999 {\nrepeat 9999 {\n}\n}",
        "test:3: error: a trace may run at most 10000000 commands"},
       {"new o\nthread {\nnew p\n}", "test:3: error: a thread may only"},
-      {"new o\nthread {\n}\non dealloc o {}", "test:4: error: a trace with threads cannot use"},
+      {"thread {}\nchurn 500 {}", "test:2: error: a trace with threads cannot use"},
+{"churn 499 {}", "test:1: error: 'churn' needs at least 500"},
       {times(9, "thread {}\n"), "test:9: error: at most 8 threads"},
   };
   for (const auto &[text, message] : cases) {

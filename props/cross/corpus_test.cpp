@@ -26,11 +26,11 @@ TEST(OtherMachine, PassesTheCorpusAndGeneratedTraces) {
   for (std::uint64_t seed = 0; seed < 2000; ++seed) {
     traces.push_back((seed % 10 == 0 ? generate_race : generate)(seed, scope.capabilities));
   }
-  std::vector<Event> storage(Transcript::capacity_for(0));
+  std::vector<Event> storage(1 << 18);
   Transcript transcript(storage);
   Driver driver(*port);
   for (const Trace &trace : traces) {
-    if (trace.needs().without(scope.capabilities).empty()) {
+    if (scope.capabilities.has_all(trace.needs())) {
       driver.run(trace, transcript);
       ASSERT_EQ(judge(trace, transcript, scope).kind, Verdict::Kind::pass) << trace_text(trace);
     }

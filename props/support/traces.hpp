@@ -1,8 +1,8 @@
 #pragma once
 
 #include "catalogue.hpp"
+#include "in_process.hpp"
 #include "parse.hpp"
-#include "rig.hpp"
 
 #include <map>
 #include <string_view>
@@ -11,13 +11,13 @@ namespace assoc::kit::test {
 
 /// Runs a trace in this process, on a port that is kept for the next.
 inline Verdict check_on(const std::string &port, const Trace &trace, Level level = Level::safe) {
-  static const SharedTranscript transcript;
-  static std::map<std::string, std::unique_ptr<Rig>> rigs;
-  std::unique_ptr<Rig> &rig = rigs[port];
-  if (!rig) {
-    rig = std::make_unique<Rig>(find_port(port).open(), *transcript);
+  static const SharedTranscript transcript(1 << 18);
+  static std::map<std::string, std::unique_ptr<InProcessRunner>> runners;
+  std::unique_ptr<InProcessRunner> &runner = runners[port];
+  if (!runner) {
+    runner = std::make_unique<InProcessRunner>(find_port(port).open(), *transcript);
   }
-  return rig->check(trace, Scope(level, rig->capabilities()));
+  return runner->check(trace, Scope(level, runner->capabilities()));
 }
 
 inline Trace parse(std::string_view text) { return parse_trace("test", text); }

@@ -44,7 +44,8 @@ class Samples(Case):
             self.write("port.c" if "assoc_port_open" in text else "main.c", text)
         for number, (text, _) in enumerate(samples("cmake")):
             self.write("CMakeLists.txt", text)
-            self.sh("cmake", "-B", number)
+            self.sh("cmake", "-B", number, "-DCMAKE_C_COMPILER=clang-19",
+                    "-DCMAKE_CXX_COMPILER=clang++-19")
             self.sh("cmake", "--build", number)
             self.sh("ctest", "--test-dir", number, "--no-tests=error")
 

@@ -54,6 +54,7 @@ struct Slot {
 struct Lock {
   void lock() { QUIRK("recursive-lock") ? recursive.lock() : plain.lock(); }
   void unlock() { QUIRK("recursive-lock") ? recursive.unlock() : plain.unlock(); }
+  bool try_lock() { return plain.try_lock(); }
   std::mutex plain;
   std::recursive_mutex recursive;
 };
