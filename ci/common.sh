@@ -18,7 +18,7 @@ unit_packages=(libclang-rt-19-dev llvm-19 libgtest-dev libgmock-dev librapidchec
 # shellcheck disable=SC2034 # for the scripts that source this
 {
   test_packages=("${objc_packages[@]}" "${unit_packages[@]}" relacy-dev python3 chromium git make
-    dpkg-dev file gobjc++ rustc libgc-dev python3-dev)
+    dpkg-dev file gdb gobjc++ rustc libgc-dev python3-dev)
   bench_packages=("${objc_packages[@]}" libbenchmark-dev llvm-19-dev libboost-dev python3)
 }
 

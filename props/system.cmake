@@ -15,7 +15,7 @@ target_link_libraries(assoc_sample_port PRIVATE assoc::port)
 target_compile_options(assoc_sample_port PRIVATE -g)
 
 # These use the built programs as people do.
-foreach(suite command ports reports documents objc rust package)
+foreach(suite command ports verdicts findings known_failures files limits reports documents objc rust package)
   add_test(NAME ${suite} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/system/test_${suite}.py")
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT "ASSOC_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 900)
 endforeach()

@@ -108,6 +108,11 @@ void Campaign::follow_up(Trial suspect, const Series &series, const Sweep &sweep
   const std::string origin = suspect.trace.file.empty()
                                  ? fmt::format("{}, trace {}", series.name, sweep.next)
                                  : suspect.trace.file;
+  if (!suspect.trace.has(Op::thread) &&
+      steering_.has_met_a_trigger(suspect.trace, suspect.verdict)) {
+    ++tally.steered;
+    return;
+  }
   if (suspect.verdict.stop == Stop::out_of_room || suspect.verdict.kind == Kind::pass) {
     suspect = runner_.run(std::move(suspect.trace), scope_, {.effort = series.effort});
   }
@@ -190,10 +195,14 @@ void Campaign::investigate(Trial failed, const std::string &origin, std::uint32_
     drop_expectations(plain);
     failed = experiments.failure_of(plain).value_or(failed);
   }
-  const bool was_clear = !steering_.meets_a_trigger(failed.trace);
+  const auto is_clear = [&](const Trial &trial) {
+    return !steering_.meets_a_trigger(trial.trace) &&
+           (trial.trace.has(Op::thread) ||
+            !steering_.has_met_a_trigger(trial.trace, trial.verdict));
+  };
+  const bool was_clear = is_clear(failed);
   Trial shrunk = experiments.shrunk(failed, [&](const Trial &trial) {
-    return was_clear ? !steering_.meets_a_trigger(trial.trace)
-                     : trial.verdict.symptom == failed.verdict.symptom;
+    return was_clear ? is_clear(trial) : trial.verdict.symptom == failed.verdict.symptom;
   });
   Finding *finding = nullptr;
   if (!findings.empty()) {

@@ -13,7 +13,9 @@ Experiments::Experiments(const IsolatedRunner &runner, const Scope &scope, const
       may_hang_(failed.verdict.stop == Stop::hang), progress_(std::move(progress)) {
   // The way of racing that found it is the likeliest to find it again.
   attempt.effort.warm = attempt.effort.warm || attempt.effort.random > 0;
-  attempt.effort.random = failed.trace.schedule.size > 2 || attempt.effort.random > 0 ? 600 : 0;
+  attempt.effort.random = failed.trace.schedule.size > 2 || attempt.effort.random > 0
+                              ? std::max(600U, attempt.effort.random)
+                              : 0;
   renew();
 }
 

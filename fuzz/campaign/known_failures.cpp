@@ -181,7 +181,8 @@ private:
                        "no trace follows this, on lines that start with '|'");
     }
     // It would be met by every trace, so that nothing was checked.
-    if (const Trigger &needs = last.trigger; needs.rules.empty() && needs.policies.empty() && !needs.threshold && needs.racing.empty()) {
+    if (const Trigger &needs = last.trigger;
+        needs.rules.empty() && needs.policies.empty() && !needs.threshold && needs.racing.empty()) {
       throw InputError(file_, last.first_line, "no 'needs' line follows this");
     }
     last.trace.tags.for_each([&](Rule tag) { last.rule = tag; });

@@ -24,13 +24,13 @@ Series of_texts(TraceTexts texts, Series series) {
 /// Now and then, a trace of some size with random commands among its own.
 Trace random_trace(std::uint64_t seed, Capabilities capabilities) {
   Random random(~seed);
-  if (!random.one_in(400)) {
+  if (!random.one_in(150)) {
     return generate(seed, capabilities);
   }
   Trace plain = random_scale_trace(random, capabilities);
   Trace mixed = plain;
   insert_commands(mixed, random.below(mixed.commands.size() + 1), random, capabilities);
-  return validate(mixed) < 3'000 ? mixed : plain;
+  return validate(mixed) < 5'000 ? mixed : plain;
 }
 
 } // namespace
@@ -38,7 +38,8 @@ Trace random_trace(std::uint64_t seed, Capabilities capabilities) {
 Series stored_series(std::string name, std::vector<Trace> traces, Capabilities capabilities,
                      const RaceEffort &effort) {
   std::erase_if(traces, [&](const Trace &trace) {
-    const bool is_too_deep = trace.tags.has(Rule::MEMORY_3) && !capabilities.has(Capability::library);
+    const bool is_too_deep =
+        trace.tags.has(Rule::MEMORY_3) && !capabilities.has(Capability::library);
     return is_too_deep || !capabilities.has_all(trace.needs());
   });
   const std::size_t size = traces.size();
@@ -53,20 +54,21 @@ Series random_series(std::uint64_t seed, Capabilities capabilities) {
   return {
       .name = fmt::format("fuzzing with seed {}", seed),
       .trace_at = [=](std::uint64_t nth) { return random_trace(seed_of(seed, nth), capabilities); },
-      .size = is_library ? 200'000U : 6'000U,
+      .size = is_library ? 120'000U : 6'000U,
       .batch = is_library ? 4'000U : 500U};
 }
 
 std::vector<Series> systematic_series(Capabilities capabilities) {
   const bool is_library = capabilities.has(Capability::library);
-  const Seconds most{is_library ? 3 : 15};
-  return {of_texts(value_traces(capabilities), {.name = "odd keys and policies", .batch = 500}),
-          of_texts(scale_traces(capabilities),
-                   {.name = "growing sizes", .batch = 100, .events = 1 << 19}),
-          of_texts(large_traces(capabilities),
-                   {.name = "large sizes", .events = 2'000'000, .most_for_a_batch = most}),
-          of_texts(leak_traces(capabilities),
-                   {.name = "the search for leaks", .events = 1 << 19, .most_for_a_batch = most})};
+  const Seconds most{is_library ? 1.5 : 15};
+  return {
+      of_texts(value_traces(capabilities), {.name = "odd keys and policies", .batch = 500}),
+      of_texts(scale_traces(capabilities),
+               {.name = "growing sizes", .batch = 100, .events = 1 << 19}),
+      of_texts(large_traces(capabilities),
+               {.name = "large sizes", .events = 2'000'000, .most_for_a_batch = most}),
+      of_texts(leak_traces(capabilities),
+               {.name = "the search for leaks", .events = 2'000'000, .most_for_a_batch = most})};
 }
 
 std::vector<Series> systematic_race_series(Capabilities capabilities) {
@@ -75,6 +77,8 @@ std::vector<Series> systematic_race_series(Capabilities capabilities) {
   return {of_texts(race_pair_traces(capabilities), {.name = "pairs of racing calls",
                                                     .batch = 8,
                                                     .effort = {.warm = true, .random = random}}),
+          of_texts(race_lifetime_traces(capabilities),
+                   {.name = "races with two preemptions", .batch = 4, .effort = {.random = 1'500}}),
           of_texts(race_growth_traces(capabilities),
                    {.name = "races with growth", .effort = {.fresh = true, .random = random}})};
 }

@@ -14,13 +14,34 @@ namespace {
 using Indices = std::vector<std::uint32_t>;
 
 Indices commands_that_follow(const RuleSet &rules, const Verdict &on_model) {
-  std::set<std::uint32_t> commands;
+  Indices commands;
   for (const RuleUse &use : on_model.uses) {
     if (rules.has(use.rule)) {
-      commands.insert(use.command);
+      commands.push_back(use.command);
     }
   }
-  return {commands.begin(), commands.end()};
+  std::ranges::sort(commands);
+  commands.erase(std::unique(commands.begin(), commands.end()), commands.end());
+  return commands;
+}
+
+/// Those without which the trigger is not met. A rare rule is the likeliest to be the fault itself,
+/// and otherwise as little goes as will do.
+Indices commands_behind(const Trigger &trigger, const Trace &trace, const Verdict &on_model) {
+  if (!trigger.racing.empty()) {
+    return trigger.racing_commands(trace);
+  }
+  std::vector<std::pair<bool, Indices>> choices;
+  trigger.rules.for_each([&](Rule rule) {
+    choices.emplace_back(is_everyday(rule), commands_that_follow({rule}, on_model));
+  });
+  for (const PolicySet policies : trigger.policies) {
+    choices.emplace_back(true, stores_under(trace, policies));
+  }
+  const auto best = std::ranges::min_element(choices, {}, [](const auto &choice) {
+    return std::pair(choice.first, choice.second.size());
+  });
+  return best == choices.end() ? Indices{} : best->second;
 }
 
 /// Halves the longest repeats or, if there are none, drops the end of the trace.
@@ -100,31 +121,13 @@ Verdict Steering::run_once(const Trace &trace, bool keeps_uses) {
   }
 }
 
-/// A rare rule is the likeliest to be the fault itself. Otherwise as little goes as will do.
-void Steering::steer_round(const Trigger &trigger, Trace &trace, const Verdict &on_model) {
-  if (trigger.threshold) {
-    return make_smaller(trace, trigger.threshold->least);
-  }
-  std::vector<std::pair<bool, Indices>> choices;
-  trigger.rules.for_each([&](Rule rule) {
-    choices.emplace_back(is_everyday(rule), commands_that_follow({rule}, on_model));
-  });
-  for (const PolicySet policies : trigger.policies) {
-    choices.emplace_back(true, stores_under(trace, policies));
-  }
-  if (!trigger.racing.empty()) {
-    choices = {{false, trigger.racing_commands(trace)}};
-  }
-  const auto best = std::ranges::min_element(choices, {}, [](const auto &choice) {
-    return std::pair(choice.first, choice.second.size());
-  });
-  drop_commands(trace, best == choices.end() ? Indices{} : best->second);
+bool Steering::has_met_a_trigger(const Trace &trace, const Verdict &on_port) const {
+  return std::ranges::any_of(triggers_,
+                             [&](const Trigger &each) { return each.is_met_by(trace, on_port); });
 }
 
 bool Steering::meets_a_trigger(const Trace &trace) {
-  const Verdict on_model = triggers_.empty() ? Verdict{} : run_on_model(trace);
-  return std::ranges::any_of(triggers_,
-                             [&](const Trigger &each) { return each.is_met_by(trace, on_model); });
+  return !triggers_.empty() && has_met_a_trigger(trace, run_on_model(trace));
 }
 
 bool Steering::apply(Trace &trace) {
@@ -134,21 +137,30 @@ bool Steering::apply(Trace &trace) {
   for (bool changed = false;; changed = true) {
     const bool is_short = !trace.has(Op::repeat);
     Verdict on_model = run_on_model(trace, is_short);
-    const bool strays = !on_model.exercised.shared_with(avoided_rules_).empty();
-    const auto met = std::ranges::find_if(
-        triggers_, [&](const Trigger &each) { return each.is_met_by(trace, on_model); });
-    if (trace.commands.empty() || (!strays && met == triggers_.end())) {
+    std::vector<const Trigger *> met;
+    for (const Trigger &trigger : triggers_) {
+      if (trigger.is_met_by(trace, on_model)) {
+        met.push_back(&trigger);
+      }
+    }
+    if (trace.commands.empty() ||
+        (met.empty() && on_model.exercised.shared_with(avoided_rules_).empty())) {
       return changed;
     }
-    // Expectations rest on every command before them.
-    const std::size_t size = trace.commands.size();
-    drop_expectations(trace);
-    if (trace.commands.size() != size || (!is_short && (strays || !met->threshold))) {
-      on_model = run_on_model(trace, true);
-    }
     const std::vector<Command> before = trace.commands;
-    strays ? drop_commands(trace, commands_that_follow(avoided_rules_, on_model))
-           : steer_round(*met, trace, on_model);
+    drop_expectations(trace); // They rest on every command before them.
+    const auto by_size =
+        std::ranges::find_if(met, [](auto *each) { return each->threshold.has_value(); });
+    if (by_size != met.end()) {
+      make_smaller(trace, (*by_size)->threshold.value_or(Threshold{}).least);
+    } else if (trace.commands.size() == before.size()) {
+      on_model = is_short ? std::move(on_model) : run_on_model(trace, true);
+      Indices unwanted = commands_that_follow(avoided_rules_, on_model);
+      for (const Trigger *trigger : met) {
+        std::ranges::copy(commands_behind(*trigger, trace, on_model), std::back_inserter(unwanted));
+      }
+      drop_commands(trace, unwanted);
+    }
     if (trace.commands == before) {
       trace.commands.clear();
     }

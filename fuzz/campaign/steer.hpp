@@ -24,13 +24,14 @@ public:
   /// True if that changed the trace.
   bool apply(Trace &trace);
   [[nodiscard]] bool meets_a_trigger(const Trace &trace);
+  /// Whether a port's run met one after all, as it may by releasing in an order of its own.
+  [[nodiscard]] bool has_met_a_trigger(const Trace &trace, const Verdict &on_port) const;
 
   /// The verdict on the model's own run, with any threads one after another.
   Verdict run_on_model(const Trace &trace, bool keeps_uses = false);
 
 private:
   Verdict run_once(const Trace &trace, bool keeps_uses);
-  void steer_round(const Trigger &trigger, Trace &trace, const Verdict &on_model);
 
   Scope scope_;
   RuleSet avoided_rules_;

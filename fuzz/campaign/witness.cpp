@@ -30,13 +30,12 @@ Trace with_policy(Trace trace, std::uint32_t store, Policy number, bool copies_s
   return trace;
 }
 
-/// Those that the model follows, and the broken one, which may have needed another order of releases.
-RuleSet rules_behind(const Trial &failed, Steering &steering) {
-  RuleSet rules = steering.run_on_model(failed.trace).exercised;
-  if (failed.verdict.exercised.has(failed.verdict.rule) && !failed.trace.has(Op::thread)) {
-    rules.add(failed.verdict.rule);
-  }
-  return rules;
+/// The model's steps up to the failure, as it followed the port. Those of a race depend on who wins
+/// it, so there they are the steps of the model's own run.
+Verdict steps_behind(const Trial &failed, Steering &steering) {
+  return failed.trace.has(Op::thread) || failed.trace.has(Op::churn)
+             ? steering.run_on_model(failed.trace)
+             : failed.verdict;
 }
 
 /// Also leaves in `rules` only those that every failing variation follows.
@@ -51,11 +50,13 @@ std::vector<PolicySet> find_policies(const Witness &witness, Experiments &experi
     for (std::size_t index = 0; index < policy_names.size(); ++index) {
       const Policy number = policy_names[index].number;
       const auto fails = [&](const Trace &varied) {
-        const std::optional<Trial> trial = steering.capabilities().has_all(varied.needs()) ? experiments.failure_of(varied) : std::nullopt;
+        const std::optional<Trial> trial = steering.capabilities().has_all(varied.needs())
+                                               ? experiments.failure_of(varied)
+                                               : std::nullopt;
         // Another policy may lead to another bug.
         const bool is_same = trial && witness.shows(trial->verdict.symptom) &&
                              (trial->verdict.rule == witness.rule || is_everyday(witness.rule));
-        rules = is_same ? rules.shared_with(rules_behind(*trial, steering)) : rules;
+        rules = is_same ? rules.shared_with(steps_behind(*trial, steering).exercised) : rules;
         return is_same;
       };
       failing[index] = number == policy::base(trace.commands[store].policy) ||
@@ -149,13 +150,13 @@ Witness witness_for(const Trial &shrunk, Experiments &experiments, Steering &ste
   experiments.renew();
   try_other_layouts(witness, experiments);
 
-  const Verdict on_model = steering.run_on_model(shrunk.trace);
+  const Verdict steps = steps_behind(shrunk, steering);
   const bool is_leak = shrunk.trace.has(Op::churn);
   Trigger &trigger = witness.trigger;
-  RuleSet rules = rules_behind(shrunk, steering);
+  RuleSet rules = steps.exercised;
   trigger.policies = find_policies(witness, experiments, steering, rules);
   trigger.racing = find_racing(shrunk.trace);
-  trigger.threshold = is_leak ? std::nullopt : find_threshold(shrunk.trace, on_model.peaks);
+  trigger.threshold = is_leak ? std::nullopt : find_threshold(shrunk.trace, steps.peaks);
   rules.for_each([&](Rule rule) {
     // Which of the everyday rules a race follows depends on who wins it.
     const bool is_needed = trigger.racing.empty()

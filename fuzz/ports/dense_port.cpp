@@ -11,8 +11,8 @@ namespace {
 class DensePort final : public Port {
 public:
   [[nodiscard]] Capabilities capabilities() const override {
-    return Capabilities::all().without({Capability::weak, Capability::weak_copy,
-                                        Capability::weak_move, Capability::weak_destroy});
+    return Capabilities::all().without(
+        {Capability::weak, Capability::weak_copy, Capability::weak_move, Capability::weak_destroy});
   }
 
   Reply call(const Call &call) override {

@@ -110,26 +110,25 @@ void PlainHost::dispose(Id id) {
 }
 
 void PlainHost::retain(void *address) {
-  std::atomic_ref(object_at(address).references).fetch_add(1, std::memory_order_relaxed);
+  __atomic_fetch_add(&object_at(address).references, 1, __ATOMIC_RELAXED);
 }
 
 void PlainHost::release(void *address) {
   Object &object = object_at(address);
   const auto id = static_cast<Id>(id_at(address));
-  const std::int32_t before =
-      std::atomic_ref(object.references).fetch_sub(1, std::memory_order_acq_rel);
-  if (before <= dead && std::atomic_ref(object.freed).load(std::memory_order_relaxed)) {
+  const std::int32_t before = __atomic_fetch_sub(&object.references, 1, __ATOMIC_ACQ_REL);
+  if (before <= dead && __atomic_load_n(&object.freed, __ATOMIC_RELAXED)) {
     port_.report(Callback::dying, id); // A real object would die a second time here.
   }
   if (before != 1 || object.immortal) {
     return;
   }
-  std::atomic_ref(object.references).fetch_add(dead, std::memory_order_relaxed);
+  __atomic_fetch_add(&object.references, dead, __ATOMIC_RELAXED);
   // A hook may make objects, after which `object` dangles.
   port_.report(Callback::dying, id);
   port_.report(Callback::destruct, id);
   dealloc_associations_(address);
-  std::atomic_ref(objects_[id].freed).store(true, std::memory_order_relaxed);
+  __atomic_store_n(&objects_[id].freed, true, __ATOMIC_RELAXED);
   port_.report(Callback::freed, id);
 }
 
@@ -146,11 +145,11 @@ void *PlainHost::copy(void *address) {
 }
 
 void PlainHost::mark(void *address) {
-  std::atomic_ref(object_at(address).marked).store(true, std::memory_order_relaxed);
+  __atomic_store_n(&object_at(address).marked, true, __ATOMIC_RELAXED);
 }
 
 bool PlainHost::is_marked(void *address) {
-  return std::atomic_ref(object_at(address).marked).load(std::memory_order_relaxed);
+  return __atomic_load_n(&object_at(address).marked, __ATOMIC_RELAXED);
 }
 
 void PlainHost::notice(void *address) { port_.report(Callback::notice, id_at(address)); }

@@ -2,7 +2,6 @@
 
 #include "port.hpp"
 
-#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <vector>
@@ -34,7 +33,7 @@ private:
   /// An object's count from its last release on, so that retains and releases cannot kill it again.
   static constexpr std::int32_t dead = -(1 << 30);
 
-  /// The atomic fields are reached through std::atomic_ref.
+  /// It moves between races, so it cannot hold a std::atomic, and std::atomic_ref needs libc++ 19.
   struct Object {
     std::int32_t references = 1;
     bool marked = false;

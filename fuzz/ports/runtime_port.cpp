@@ -23,9 +23,7 @@ public:
     [[maybe_unused]] static const bool defined = (define_classes(), true);
   }
 
-  [[nodiscard]] Capabilities capabilities() const override {
-    return Capabilities::all();
-  }
+  [[nodiscard]] Capabilities capabilities() const override { return Capabilities::all(); }
 
   Reply call(const Call &call) override {
     if (has_owner(call.op)) {

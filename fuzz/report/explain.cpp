@@ -156,7 +156,8 @@ private:
                          in_call("during"));
     case Symptom::race:
       if (allowed.kind == Kind::dying) {
-        return fmt::format("after a race, {} is still alive when nothing holds it", narrator_.name(allowed.call.object));
+        return fmt::format("after a race, {} is still alive when nothing holds it",
+                           narrator_.name(allowed.call.object));
       }
       return fmt::format("{}, which no order of the racing calls explains", e_.seen);
     default:

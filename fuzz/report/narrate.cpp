@@ -177,7 +177,9 @@ Timeline Narrator::timeline(std::span<const Event> events, std::size_t last) con
   for (std::size_t index = race - events.begin(); index < events.size(); ++index) {
     const Event &event = events[index];
     const bool is_answered = index + 1 < events.size() && events[index + 1].kind == Kind::reply;
-    const bool is_pool_edge = event.call.op == Op::push || (event.call.op == Op::pop && (event.kind == Kind::reply || is_answered));
+    const bool is_pool_edge =
+        event.call.op == Op::push ||
+        (event.call.op == Op::pop && (event.kind == Kind::reply || is_answered));
     const bool is_quiet = event.kind == Kind::blank || event.kind == Kind::freed ||
                           event.kind == Kind::copied || is_pool_edge;
     const bool shown = event.thread != 0 ? !is_quiet

@@ -60,7 +60,9 @@ IsolatedRunner::IsolatedRunner(PortSource source, Seconds timeout)
   const SharedMemory<Capabilities> declared;
   const SharedTranscript transcript(1);
   start_ = ChildProcess(timeout, [&](Heartbeat &heartbeat) {
-             *declared = open(*transcript, heartbeat).release()->capabilities();
+             const auto runner = open(*transcript, heartbeat);
+             *declared = runner->capabilities();
+             ChildProcess::leave();
            }).wait();
   capabilities_ = *declared;
   start_fault_ = transcript->is_running()

@@ -16,10 +16,14 @@ namespace {
 
 using Bytes = std::int64_t;
 
-/// Less than a pointer for each round is noise.
-constexpr Bytes least_leak = 8;
-/// A port's own lists may grow by a pointer or two for each object. No record is that small.
-constexpr Bytes least_record = 24;
+/// No record is smaller. Slower growth is that of tables which are still finding their size.
+constexpr Bytes least_leak = 24;
+/// A port's own lists may grow by a pointer or two for each object.
+constexpr Bytes bookkeeping = 16;
+/// What an allocator may keep in a thread's cache, where it counts as being in use.
+constexpr Bytes cached_bytes = 48'000;
+/// The pages that a pass may add only because the heap has holes.
+constexpr Bytes fragmented_bytes = 32'000;
 /// A heap can be measured exactly. Pages cannot, and a collector may let garbage lie for a while.
 constexpr int heap_passes = 3;
 constexpr int page_passes = 16;
@@ -102,7 +106,7 @@ private:
   /// A record that is left behind may be used again by the next object at its address, so that
   /// only new addresses leak. A first pass with no associations gives the port's tables their room.
   Bytes leak_for_each_address(const Usage &small) {
-    if (!small.heap) {
+    if (!small.heap || rounds_ * least_leak < 2 * cached_bytes) {
       return 0;
     }
     const Usage none = pass(many_objects(small.objects * 17), 1);
@@ -112,22 +116,27 @@ private:
       return 0;
     }
     const Bytes slope = 2 * std::min(*half.heap - *none.heap, *whole_->heap - *half.heap) / rounds_;
-    return slope >= least_record ? slope : 0;
+    const Bytes objects_in_a_round = Bytes(whole_->objects) / rounds_;
+    const Bytes least = std::max(least_leak, bookkeeping * objects_in_a_round);
+    return slope >= least ? slope : 0;
   }
 
   Bytes leak_for_each_round() {
     Usage before = whole_ ? *whole_ : pass(trace_, 1);
     Bytes heap_leak = before.heap ? INT64_MAX : 0;
     Bytes page_leak = before.pages ? INT64_MAX : 0;
-    for (int passes = 1; std::max(heap_leak, page_leak) >= least_leak && !has_stopped_; ++passes) {
+    const Bytes least_page_leak = std::max(least_leak, fragmented_bytes / rounds_);
+    for (int passes = 1; (heap_leak >= least_leak || page_leak >= least_page_leak) && !has_stopped_;
+         ++passes) {
       const Usage after = pass(trace_, 1);
       heap_leak = std::min(heap_leak, (after.heap.value_or(0) - before.heap.value_or(0)) / rounds_);
       page_leak =
           std::min(page_leak, (after.pages.value_or(0) - before.pages.value_or(0)) / rounds_);
-      if (passes == heap_passes && heap_leak >= least_leak) {
+      if (passes >= heap_passes && heap_leak >= least_leak &&
+          passes * heap_leak * rounds_ >= 2 * cached_bytes) {
         return heap_leak;
       }
-      if (passes == page_passes && page_leak >= least_leak) {
+      if (passes == page_passes && page_leak >= least_page_leak) {
         return page_leak;
       }
       before = after;

@@ -18,13 +18,29 @@ using Mode = RaceControl::Mode;
 
 constexpr std::uint32_t calls_of_a_short_thread = 12;
 
-/// The points worth trying, in order. A loop's passes are much alike, and so are the many calls of
-/// a long thread, but for code that few of them reach, such as a table's growth.
+/// The C library keeps its own state safe, so a stop inside it is like one just before the call.
+bool is_in_the_c_library(std::uintptr_t instruction) {
+  static const std::vector<Module> library = [] {
+    std::vector<Module> modules(128);
+    modules.resize(list_modules(modules));
+    std::erase_if(modules,
+                  [](const Module &each) { return !is_the_systems({&each, 1}, each.start); });
+    return modules;
+  }();
+  return std::ranges::any_of(library, [&](const Module &each) {
+    return instruction >= each.start && instruction < each.end;
+  });
+}
+
+/// The points worth trying, in order. A loop's passes are much alike. So are the many calls of a
+/// long thread, but for code that few of them reach, such as a table's growth.
 std::vector<StopPoint> select_points(const StopLog &log) {
   constexpr std::uint32_t most_passes = 12;
   const bool is_long = log.size > 0 && log.points[log.size - 1].call >= calls_of_a_short_thread;
   const std::size_t most_calls = is_long ? 2 : 5;
   std::vector<StopPoint> points(log.points.begin(), log.points.begin() + log.size);
+  std::erase_if(points,
+                [](const StopPoint &point) { return is_in_the_c_library(point.instruction); });
   std::map<std::uintptr_t, std::map<std::uint32_t, std::uint32_t>> passes; // Then by call.
   for (StopPoint &point : points) {
     std::uint32_t &count = passes[point.instruction][point.call];
@@ -34,11 +50,13 @@ std::vector<StopPoint> select_points(const StopLog &log) {
   std::erase_if(points, [&](const StopPoint &point) {
     const auto &calls = passes[point.instruction];
     const bool is_middle_pass = point.passes >= 2 && point.passes + 1 != calls.at(point.call);
-    const bool is_common = is_long && calls.size() >= calls_of_a_short_thread;
-    const bool is_middle_call = calls.size() > most_calls && point.call != calls.rbegin()->first &&
-                                (is_common || point.call != calls.begin()->first);
-    return point.instruction == 0 ? point.passes > 8 || (point.call == 0 && point.passes == 0)
-                                  : point.passes > most_passes || is_middle_pass || is_middle_call;
+    const bool is_middle_call = calls.size() > most_calls && point.call != calls.begin()->first &&
+                                point.call != calls.rbegin()->first;
+    const bool is_common = is_long && 2 * calls.size() > log.points[log.size - 1].call;
+    return point.instruction == 0
+               ? point.passes > 8 || (point.call == 0 && point.passes == 0)
+               : point.passes > most_passes || is_middle_pass || is_middle_call ||
+                     (is_common && point.call != calls.rbegin()->first);
   });
   return points;
 }
@@ -70,7 +88,7 @@ public:
     const bool fresh = effort.fresh && !runner_.port_has_threads_;
     const bool warm = effort.warm || effort.fresh;
     const bool passes = (!fresh || (begin({.fresh = true}) && try_saved() && try_each())) &&
-                        (!warm || (begin({.warm = true}) && try_saved() && try_each())) &&
+                        (!warm || (begin({.warm = true}) && try_saved() && try_each(fresh))) &&
                         (effort.random == 0 || try_random(effort)) &&
                         (effort.free == 0 || try_free(effort)) && (has_run_ || try_schedule({}));
     if (passes) {
@@ -161,17 +179,25 @@ private:
 
   bool try_saved() { return trace_.schedule.size == 0 || try_schedule(trace_.schedule); }
 
+  [[nodiscard]] bool is_long(std::uint32_t thread) const {
+    const std::vector<StopPoint> &points = points_.at(thread);
+    return !points.empty() && points.back().call >= calls_of_a_short_thread;
+  }
+
   /// A copy of the process costs as much as fifteen runs. So there a long thread is stopped only in
   /// code that it does not reach when it runs a second time.
   std::set<std::uintptr_t> left_to_the_warm_search(std::uint32_t thread) {
-    if (!in_copies_ || points_[thread].empty() || points_[thread].back().call < calls_of_a_short_thread) {
+    if (!in_copies_ || !is_long(thread)) {
       return {};
     }
     const SharedMemory<StopLog> log;
     ChildProcess::in_a_copy([&] {
       Driver driver(*runner_.port_, runner_.options_);
       for (StopLog *its_log : {static_cast<StopLog *>(nullptr), &*log}) {
-        driver.race_control() = {.turns = {{thread}}, .log = its_log, .stops_at_instructions = can_stop_at_instructions(), .processor = runner_.processor};
+        driver.race_control() = {.turns = {{thread}},
+                                 .log = its_log,
+                                 .stops_at_instructions = can_stop_at_instructions(),
+                                 .processor = runner_.processor};
         driver.run(trace_, runner_.transcript_);
       }
       ChildProcess::leave();
@@ -183,21 +209,39 @@ private:
     return reached;
   }
 
-  bool try_each() {
+  bool try_each(bool has_tried_copies = false) {
     for (std::uint32_t thread = 0; thread < threads(); ++thread) {
       if (!find_points(thread)) {
         return false;
       }
+      if (has_tried_copies && !is_long(thread)) {
+        continue;
+      }
       const std::set<std::uintptr_t> left = left_to_the_warm_search(thread);
       for (std::uint32_t stop = 0; stop < points_[thread].size(); ++stop) {
         for (const std::uint32_t rival : rivals_of(thread)) {
-          if (!left.contains(points_[thread][stop].instruction) && !try_schedule({{{{thread, stop}, {rival}}}, 2})) {
+          if (!left.contains(points_[thread][stop].instruction) &&
+              !try_schedule({{{{thread, stop}, {rival}}}, 2})) {
             return false;
           }
         }
       }
     }
     return true;
+  }
+
+  /// The driver's own push and pop seldom matter, so a stop there is drawn again.
+  std::uint32_t any_stop(std::uint32_t thread, Random &random) const {
+    const std::vector<StopPoint> &points = points_.at(thread);
+    const auto is_at_an_edge = [&](std::uint32_t stop) {
+      return !points.empty() && (points[stop].call == 0 || points[stop].call == points.back().call);
+    };
+    std::uint32_t stop = random.below(points.size());
+    for (int draws = 0;
+         draws < 3 && scope_.capabilities.has(Capability::pools) && is_at_an_edge(stop); ++draws) {
+      stop = random.below(points.size());
+    }
+    return stop;
   }
 
   bool try_random(const RaceEffort &effort) {
@@ -217,9 +261,9 @@ private:
         if (!find_points(thread)) {
           return false;
         }
-        schedule.add({thread, random.below(points_[thread].size() + 1)});
+        schedule.add({thread, any_stop(thread, random)});
       }
-      schedule.add({random.pick(order)});
+      schedule.add({order.size() == 2 ? first : order[random.below(2)]});
       runner_.transcript_.schedule = {};
       const bool by_timer = round % 2 == 1 && !can_stop_at_instructions();
       if (!(by_timer ? run_once({.mode = Mode::timer}) : try_schedule(schedule))) {

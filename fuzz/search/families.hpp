@@ -20,7 +20,8 @@ TraceTexts value_traces(Capabilities capabilities);
 TraceTexts scale_traces(Capabilities capabilities);
 /// Each quantity past what 16 bits can count, where that makes sense.
 TraceTexts large_traces(Capabilities capabilities);
-/// One of the former, at any small size.
+/// The traces of `scale_traces` at one small size, and one of them at any.
+TraceTexts scale_traces_at(std::uint32_t size, Capabilities capabilities);
 Trace random_scale_trace(Random &random, Capabilities capabilities);
 
 /// Loops after which a port should have all its memory back.
@@ -28,6 +29,8 @@ TraceTexts leak_traces(Capabilities capabilities);
 
 /// Each pair of calls that may race.
 TraceTexts race_pair_traces(Capabilities capabilities);
+/// Races in which a thread may hold a reference for a moment, and which may need two preemptions.
+TraceTexts race_lifetime_traces(Capabilities capabilities);
 /// Races that need a fresh process: a table of objects grows, or something is made on first use.
 TraceTexts race_growth_traces(Capabilities capabilities);
 

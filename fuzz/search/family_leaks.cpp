@@ -22,14 +22,26 @@ TraceTexts leak_traces(Capabilities capabilities) {
     |weak s v; copy-weak t s; move-weak r t; destroy-weak r; destroy-weak s
     |push; retain v; autorelease v; push; pop; pop
     ) })";
-  constexpr std::string_view heavier = R"(new u; churn $N { new o; (
-     repeat 20 { set o k+ u retain-nonatomic }
-    |repeat 6 { weak s+ o }; release o; repeat 6 { weak s+ nil }
-    ) })";
   const bool is_library = capabilities.has(Capability::library);
   TraceTexts texts;
   add_expanded(texts, replaced(std::string(pattern), "$N", is_library ? "4000" : "1500"));
-  add_expanded(texts, replaced(std::string(heavier), "$N", is_library ? "1500" : "500"));
+  add_expanded(texts, R"(new u; churn 500 { new o; (
+     repeat 20 { set o k+ u retain-nonatomic }; (|repeat 20 { set o k+ nil })
+    |repeat 6 { weak s+ o }; release o; repeat 6 { weak s+ nil }
+    ) })");
+  if (is_library) {
+    // What grows, spills or shrinks may leak only then. Classes and tagged pointers never die.
+    const Capabilities mortal =
+        capabilities.without({Capability::classes, Capability::tagged, Capability::reuse});
+    for (const std::string &body : scale_traces_at(20, mortal)) {
+      texts.push_back("churn 500 {\n" + body + "\n}");
+    }
+    add_expanded(texts, R"(churn 500 { new o; new v; set o k v retain; (
+       push; repeat 1600 { get o k }; pop
+      |repeat 140 { new p+; set p+ k v assign; weak s+ p+ }
+      |repeat 300 { set o k+ v retain-nonatomic }; repeat 300 { set o k+ nil }
+      ) })");
+  }
   return keep_possible(std::move(texts), capabilities);
 }
 

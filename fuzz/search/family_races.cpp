@@ -125,6 +125,10 @@ void add_growth_of_one_object(TraceTexts &texts) {
     add_race(texts, "set o k v $P", "[36 set o a# w $P]", other, policies, keys);
     add_race(texts, "[36 set o a# w $P] set o k v $P", "[36 set o a# nil]", other, policies, keys);
   }
+  // A count may spill from its word into a table, and come back.
+  add_race(texts, "retain v; retain v", "[270 retain v]", "(retain|release) v", "retain",
+           "[270 release v]");
+  add_race(texts, "repeat 272 { retain v }", "[270 release v]", "(retain|release) v", "retain", "");
   add_race(texts, "weak s v", "[20 weak t# v]", "(load s|weak r v|weak s x)", "retain",
            "release v; load s; load r; [20 load t#]");
 }
@@ -155,6 +159,22 @@ TraceTexts race_pair_traces(Capabilities capabilities) {
   return keep_possible(std::move(texts), capabilities);
 }
 
+TraceTexts race_lifetime_traces(Capabilities capabilities) {
+  constexpr std::string_view entry = "set o k v $P; release v";
+  TraceTexts texts;
+  add_race(texts, "weak s v", "release v", "load s", "retain", "load s");
+  add_race(texts, "weak s v", "weak s {w}; release v", "load s", "retain", "load s");
+  add_race(texts, "retain v", "release v", "(|retain v; release v;) release v", "retain", "");
+  add_race(texts, "weak s v; set o k v $P; release v", "set o k nil", "load s", "retain");
+  add_race(texts, entry, "(get|get-retained) o k", "(set o k {w} $P|remove o)", "retain");
+  add_race(texts, entry, "set o k {w} $P", "(set o k {w} $P|set o k nil)", "retain");
+  add_race(texts, "", "set o k {w} $P", "set o (k|{k}) {w} $P; (|remove o)", "retain");
+  add_race(texts, "", "create o k {w} $P", "(set|create) o k {w} $P; release {w}; set o k nil",
+           "retain");
+  add_race(texts, "set o k v $P", "cas o k v {w} $P", "set o k {w} $P; set o k v $P", "retain");
+  return keep_possible(std::move(texts), capabilities);
+}
+
 TraceTexts race_growth_traces(Capabilities capabilities) {
   TraceTexts texts;
   for (const char *other : {"get o k; get p k", "[2 set b# k x $P]", "release o; remove p"}) {
@@ -163,7 +183,7 @@ TraceTexts race_growth_traces(Capabilities capabilities) {
     const std::string_view policy = other[0] == 'g' ? "retain-nonatomic" : "retain";
     add_race(texts, made, "[52 set a# k w $P]", other, policy, owners);
     if (other[0] != '[') {
-    add_race(texts, made + "[52 set a# k w $P]", "[52 release a#]", other, policy, owners);
+      add_race(texts, made + "[52 set a# k w $P]", "[52 release a#]", other, policy, owners);
     }
   }
   add_race(texts, "weak s v; [26 new a#]", "[26 weak t# a#]", "(load s|weak r x)", "retain",

@@ -31,6 +31,7 @@ constexpr std::array families{
      |repeat $N { set o k+ nil; get o k+ }; set o k w $P; get o k
      |repeat $N { set o k+ w $P }; repeat $N { get o k+ }
      |on dealloc v+ { get o k+; set o k w $P }; (remove o; get o k|release o)
+     |reclass o nil; weak s o; get o k+; release o; load s
      |list o; create o k w $P; cas o k2 nil w $P; list o; get o k+))"},
   Family{many, R"(new o; new v; new w; repeat $N { set o s+ v $P system; set o k+ w $P }
      release v; release w; remove o; repeat $N { get o s+ }; release o)", 300, 70},
@@ -42,6 +43,7 @@ constexpr std::array families{
   Family{many, R"(new o; new v; new w; repeat $N { set o a+ v $P; set o b+ w $P }
      repeat $N { set o a+ nil }; repeat $N { set o b+ v $P; set o c+ w $P }
      repeat $N { get o a+; get o c+; set o b+ nil; get o b+ })", 1'100, 270},
+  Family{largest, "new o; new v; repeat $N { set o k+ v $P; on notice o { } }; remove o; set o k v $P"},
   // Owners.
   Family{many, R"(repeat $N { new o+; new v+; set o+ k v+ $P; release v+ }; (
       repeat $N { get o+ k }
@@ -64,7 +66,8 @@ constexpr std::array families{
      (on copy v|on notice o) { repeat $N { new p; set p k w retain; get p k } }; set o k v copy)",
      4'200, 270},
   // References.
-  Family{many, R"(new o; new v; repeat $N { retain v }; set o k v $P; repeat $N { release v }
+  Family{many, R"(new o; new v; repeat $N { retain v }; set o k v $P
+     (|reclass v nil|weak s v; load s; weak s nil|set v k o $P; remove v); repeat $N { release v }
      release v; get o k; set o k nil)"},
   Family{largest, R"(new v; weak s v; repeat $N { retain v; load s }
      repeat $N { release v; load s }; release v; load s)"},
@@ -88,17 +91,18 @@ constexpr std::array families{
      set o k nil; repeat $N { pop })"},
   Family{many, R"(push; repeat $N { new v+; on dealloc v+ { autorelease v- } }; autorelease v+; pop)",
      1'030, 130},
-  // Weak references.
+  // Weak references. A slot that is not cleared may show only once its address is in use again.
   Family{many, R"(new v; new w; repeat $N { weak s+ v }; (
       repeat $N { load s+ }
      |weak s+ w
      |weak t v; repeat $N { weak s+ w }; load t
      |repeat $N { destroy-weak s+; weak s+ w }
      |repeat $N { copy-weak t+ s+ }
-     |repeat $N { move-weak t+ s+; weak s+ w }); release v; repeat $N { load s+; load t+ })",
-     1'100, 270},
+     |repeat $N { move-weak t+ s+; weak s+ w }); release v; (new h|new h at v)
+     repeat $N { load s+; load t+ })", 1'100, 270},
   Family{many, R"(repeat $N { new a+; weak s+ a+; new b+; weak t+ b+ }
-     repeat $N { (release a+|weak s+ nil); load s+ }; repeat $N { load t+; release b+; load t+ })",
+     repeat $N { (release a+|weak s+ nil); load s+ }
+     repeat $N { load t+; release b+; (new h|new h at b+); load t+ })",
      4'200, 520},
   // Erasures, and calls.
   Family{largest, R"(new o; new v; new w; set o k w $P; repeat $N { (
@@ -121,18 +125,19 @@ constexpr std::array families{
 };
 
 constexpr std::array large_families{
-  Family{largest, R"(new o; new v; repeat $N { retain v }; set o k v $P; repeat $N { release v }
-     release v; get o k)", 66'000, 66'000},
+  Family{largest, R"(new o; new v; repeat $N { retain v }; set o k v $P
+     (|reclass v nil|weak s v; load s); repeat $N { release v }; release v; get o k)", 66'000, 66'000},
   Family{largest, R"(new o; new v; set o k v retain; release v; push; repeat $N { get o k }
      set o k nil; pop)", 66'000, 66'000},
-  Family{largest, R"(new o; new v; repeat $N { set o k+ v $P }; release v; repeat $N { get o k+ }
-     (remove o|release o))", 66'000, 9'000},
+  Family{largest, R"(new o; new v; set o k v $P; (|on notice o { }); repeat $N { set o k+ v $P }
+     release v; repeat $N { get o k+ }; remove o)", 66'000, 9'000},
   Family{largest, R"(new v; repeat $N { new o+; set o+ k v $P }; release v
      repeat $N { get o+ k })", 66'000, 9'000},
   Family{largest, R"(new o; new v; set o k v retain; release v; push; get o k; set o k nil
      repeat $N { push }; new w; set o k w retain; release w; get o k; set o k nil
      repeat $N { pop }; pop)", 66'000, 9'000},
-  Family{largest, "new v; repeat $N { weak s+ v }; release v; repeat $N { load s+ }", 66'000, 9'000},
+  Family{largest, "new v; repeat $N { weak s+ v }; release v; new h (|at v); repeat $N { load s+ }",
+     66'000, 9'000},
   Family{largest, R"(repeat $N { new v+; weak s+ v+ }; repeat $N { load s+; release v+; load s+ })",
      66'000, 4'200},
   Family{largest, R"(new o; new v; new w; set o k w $P
@@ -153,7 +158,9 @@ std::vector<std::uint32_t> usual_sizes(bool is_library) {
   std::vector<std::uint32_t> sizes(is_library ? 34 : 17);
   std::iota(sizes.begin(), sizes.end(), 1);
   if (is_library) {
-    sizes.insert(sizes.end(), {47, 48, 49, 63, 64, 65, 95, 96, 97, 100, 101, 127, 128, 129, 192, 193, 255, 256, 257, 384, 385, 511, 512, 513, 1'000, 1'024, 1'025});
+    sizes.insert(sizes.end(),
+                 {47,  48,  49,  63,  64,  65,  95,  96,  97,  100, 101,   127,   128,  129,
+                  192, 193, 255, 256, 257, 384, 385, 511, 512, 513, 1'000, 1'024, 1'025});
   } else {
     sizes.insert(sizes.end(), {32, 33, 64, 65});
   }
@@ -161,8 +168,7 @@ std::vector<std::uint32_t> usual_sizes(bool is_library) {
 }
 
 std::string text_at(const std::string &variant, std::uint32_t size, std::string_view policy) {
-  return replaced(replaced(variant, "$N", std::to_string(size)), "$P",
-                  policy);
+  return replaced(replaced(variant, "$N", std::to_string(size)), "$P", policy);
 }
 
 TraceTexts variants_of(const Family &family, Capabilities capabilities) {
@@ -188,9 +194,11 @@ TraceTexts scale_traces(Capabilities capabilities) {
       for (const std::uint32_t size : sizes) {
         // A program gets one policy at each size, by turns.
         const bool is_atomics_turn = sized.size() % 2 == 1;
-        sized.emplace(size, text_at(variant, size, is_atomics_turn ? "retain" : "retain-nonatomic"));
+        sized.emplace(size,
+                      text_at(variant, size, is_atomics_turn ? "retain" : "retain-nonatomic"));
         if (is_library) {
-          sized.emplace(size, text_at(variant, size, is_atomics_turn ? "retain-nonatomic" : "retain"));
+          sized.emplace(size,
+                        text_at(variant, size, is_atomics_turn ? "retain-nonatomic" : "retain"));
         }
         if (is_library && size <= 129 && capabilities.has(Capability::copy)) {
           sized.emplace(size, text_at(variant, size, size % 2 == 0 ? "copy" : "copy-nonatomic"));
@@ -213,13 +221,23 @@ TraceTexts large_traces(Capabilities capabilities) {
   return texts;
 }
 
+TraceTexts scale_traces_at(std::uint32_t size, Capabilities capabilities) {
+  TraceTexts texts;
+  for (const Family &family : families) {
+    for (const std::string &variant : variants_of(family, capabilities)) {
+      texts.push_back(text_at(variant, size, "retain-nonatomic"));
+    }
+  }
+  return texts;
+}
+
 Trace random_scale_trace(Random &random, Capabilities capabilities) {
   for (;;) {
     const Family family = random.pick(families);
-    const std::uint32_t size = random.between(1, 4U << random.below(6));
-    Trace trace =
-        parse_trace("", text_at(random.pick(expand(family.pattern)),
-                                std::min(size, most_of(family, capabilities)), random.one_in(2) ? "retain" : "retain-nonatomic"));
+    const std::uint32_t size = random.between(1, 4U << random.below(8));
+    Trace trace = parse_trace("", text_at(random.pick(expand(family.pattern)),
+                                          std::min(size, most_of(family, capabilities)),
+                                          random.one_in(2) ? "retain" : "retain-nonatomic"));
     if (capabilities.has_all(trace.needs())) {
       return trace;
     }

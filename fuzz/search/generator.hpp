@@ -25,7 +25,7 @@ public:
         owners_.push_back(command.object);
         used_.push_back({command.object, command.key});
       } else if (command.op == Op::make) {
-        values_.push_back(command.object);
+        (random_.one_in(3) ? owners_ : values_).push_back(command.object);
       }
       if (command.key.is_named()) {
         next_key_ = std::max(next_key_, command.key.number + 1);
@@ -47,6 +47,7 @@ public:
     for (std::size_t left = std::min<std::size_t>(used_.size(), 4); left > 0; --left) {
       get(random_.pick(used_));
     }
+    audit_weak_slots();
   }
 
 private:
@@ -303,6 +304,8 @@ private:
   void classes(Focus focus);
   void weak(Focus focus);
   void weak_slots(Focus focus);
+  void store_weak(Key slot, Name target);
+  void audit_weak_slots();
   Trace &trace_;
   Random &random_;
   Capabilities capabilities_;
@@ -312,6 +315,8 @@ private:
   std::vector<Name> values_;
   std::vector<Name> classes_;
   std::vector<Focus> used_;
+  std::vector<Key> slots_;
+  std::vector<Name> weak_targets_;
   bool uses_system_ = false;
   bool odd_keys_ = false;
   std::uint32_t hook_odds_ = 0;

@@ -73,10 +73,16 @@ void Generator::classes(Focus focus) {
   get({owners_.back(), focus.key});
 }
 
+void Generator::store_weak(Key slot, Name target) {
+  add({.op = Op::weak, .object = target, .key = slot});
+  slots_.push_back(slot);
+  weak_targets_.push_back(target);
+}
+
 void Generator::weak(Focus focus) {
   const Key slot{Key::Kind::named, random_.below(2)};
   if (random_.one_in(2)) {
-    add({.op = Op::weak, .object = random_.one_in(3) ? focus.owner : any_value(), .key = slot});
+    store_weak(slot, random_.one_in(3) ? focus.owner : any_value());
   }
   add({.op = Op::load, .key = slot});
 }
@@ -84,25 +90,43 @@ void Generator::weak(Focus focus) {
 void Generator::weak_slots(Focus focus) {
   const auto any_slot = [&] { return Key{Key::Kind::named, random_.below(key_count_ + 3)}; };
   const Name target = random_.one_in(3) ? focus.owner : any_value();
-  std::vector<Key> slots{any_slot()};
-  add({.op = Op::weak, .object = target, .key = slots[0]});
+  store_weak(any_slot(), target);
+  const bool is_in_its_dealloc = depth_ < 3 && random_.one_in(4);
+  if (is_in_its_dealloc) {
+    add({.op = Op::on, .object = target});
+  }
   for (std::uint32_t left = random_.between(1, 4); left > 0; --left) {
     const Op op = random_.pick(
         std::array{Op::weak, Op::weak, Op::copy_weak, Op::move_weak, Op::destroy_weak});
-    if (capabilities_.has_all(about(op).needs)) {
+    const Key slot = any_slot();
+    if (op == Op::weak) {
+      const Name other = random_.one_in(3) ? nil : any_object();
+      store_weak(slot, random_.one_in(2) ? target : other);
+    } else if (capabilities_.has_all(about(op).needs)) {
       add({.op = op,
-           .object = op != Op::weak || random_.one_in(5) ? nil
-                     : random_.one_in(2)                 ? target
-                                                         : any_object(),
-           .key = any_slot(),
-           .source = about(op).has(Field::source) ? random_.pick(slots) : Key{}});
-      slots.push_back(trace_.commands.back().key);
+           .key = slot,
+           .source = about(op).has(Field::source) ? random_.pick(slots_) : Key{}});
+      slots_.push_back(slot);
     }
+  }
+  if (is_in_its_dealloc) {
+    add(Op::end);
   }
   if (random_.one_in(2)) {
     add(Op::release, target);
   }
-  for (const Key slot : slots) {
+  add({.op = Op::load, .key = random_.pick(slots_)});
+}
+
+/// A slot that was not cleared may show only once another object has the address.
+void Generator::audit_weak_slots() {
+  for (std::size_t left = std::min<std::size_t>(weak_targets_.size(), 2); left > 0; --left) {
+    if (const Name target = random_.pick(weak_targets_); target != nil && !random_.one_in(4)) {
+      add(Op::release, target);
+      make({.op = Op::make, .other = has(Capability::reuse) ? target : nil});
+    }
+  }
+  for (const Key slot : std::span(slots_).last(std::min<std::size_t>(slots_.size(), 8))) {
     add({.op = Op::load, .key = slot});
   }
 }

@@ -32,7 +32,8 @@ thread_local volatile bool owns_breakpoint = false;
 thread_local std::uintptr_t last_step = 0; // The instruction that is being single-stepped, or 0.
 
 struct Breakpoint {
-  // It stays set after it is cleared. A handler reads it with no call, since any code may be the place.
+  // It stays set after it is cleared. A handler reads it with no call, since any code may be the
+  // place.
   volatile Byte *volatile place = nullptr;
   std::atomic<bool> is_set{false};
   Byte original = 0;
@@ -102,13 +103,15 @@ void go_on(greg_t *registers) {
   const unsigned length = x86::known_length(code_at(address));
   const std::uintptr_t next =
       length != 0 ? address + length
-                  : x86::branch_target(code_at(address), registers[REG_EFL], registers[REG_RSP]).value_or(0);
+                  : x86::branch_target(code_at(address), registers[REG_EFL], registers[REG_RSP])
+                        .value_or(0);
   std::array<std::uintptr_t, 32> way; // NOLINT(*-member-init): filling it would call the C library.
   std::size_t count = 0;
   std::uintptr_t end = next;
   // A wild branch must crash in the port, and not here.
   for (unsigned step = 0; end != 0 && count < way.size() && make_writable(end) &&
-                          (step = x86::known_length(code_at(end))) != 0; end += step) {
+                          (step = x86::known_length(code_at(end))) != 0;
+       end += step) {
     way[count++] = end;
   }
   if (end == 0 || end == address || !make_writable(end)) {

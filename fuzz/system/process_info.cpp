@@ -75,7 +75,9 @@ Wait wait_of([[maybe_unused]] const fs::path &thread, [[maybe_unused]] bool read
 
 } // namespace
 
-fs::path this_program() {
+namespace {
+
+fs::path find_this_program() {
   std::array<char, 4096> path{};
 #ifdef __APPLE__
   auto size = static_cast<std::uint32_t>(path.size());
@@ -88,6 +90,13 @@ fs::path this_program() {
   path = {"/proc/self/exe"};
 #endif
   return fs::canonical(path.data());
+}
+
+} // namespace
+
+fs::path this_program() {
+  static const fs::path program = find_this_program(); // A build may replace the file meanwhile.
+  return program;
 }
 
 std::vector<pid_t> descendants_of(pid_t process) {

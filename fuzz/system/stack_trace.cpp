@@ -89,8 +89,9 @@ std::vector<std::string> describe_code(std::span<const Module> modules, std::uin
     for (std::size_t at = 0; (at = name.find(unnamed)) != std::string::npos;) {
       name.erase(at, unnamed.size());
     }
-    functions.push_back(fmt::format("{:.100} ({})", name.substr(0, name.find('(', 1)),
-                                    has_line ? std::filesystem::path(place).lexically_normal().string() : offset));
+    functions.push_back(
+        fmt::format("{:.100} ({})", name.substr(0, name.find('(', 1)),
+                    has_line ? std::filesystem::path(place).lexically_normal().string() : offset));
   }
   return functions.empty() ? std::vector{offset} : functions;
 }

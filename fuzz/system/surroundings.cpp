@@ -1,5 +1,6 @@
 #include "surroundings.hpp"
 
+#include "process_info.hpp"
 #include "sanitizers.hpp"
 
 #include <algorithm>
@@ -45,6 +46,8 @@ void settle_surroundings() {
   // Each of these then shows as a write that fails.
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+
+  this_program();
 
   // The model follows a chain of deallocs by recursion.
   rlimit stack{};

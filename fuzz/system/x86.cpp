@@ -33,8 +33,8 @@ bool may_branch(const Byte *code) {
     return within(code[1], 0x80, 0x8f) || code[1] <= 0x0b || within(code[1], 0x34, 0x35);
   }
   return within(code[0], 0x70, 0x7f) || within(code[0], 0xe0, 0xeb) ||
-         within(code[0], 0xc2, 0xc3) || within(code[0], 0xca, 0xcf) || within(code[0], 0x9c, 0x9d) ||
-         (code[0] == 0xff && within(code[1] / 8 % 8, 2, 5)) ||
+         within(code[0], 0xc2, 0xc3) || within(code[0], 0xca, 0xcf) ||
+         within(code[0], 0x9c, 0x9d) || (code[0] == 0xff && within(code[1] / 8 % 8, 2, 5)) ||
          (within(code[0], 0xc6, 0xc7) && code[1] == 0xf8);
 }
 
@@ -44,8 +44,14 @@ bool condition_holds(unsigned condition, std::uint64_t flags) {
   const bool zero = flag(6);
   const bool sign = flag(7);
   const bool overflow = flag(11);
-  const std::array tests{overflow, carry,   zero,             carry || zero,
-                         sign,     flag(2), sign != overflow, zero || sign != overflow};
+  const std::array tests{overflow,
+                         carry,
+                         zero,
+                         carry || zero,
+                         sign,
+                         flag(2),
+                         sign != overflow,
+                         zero || sign != overflow};
   return tests[condition / 2 % 8] != (condition % 2 == 1);
 }
 
@@ -99,7 +105,8 @@ std::optional<std::uintptr_t> branch_target(const Byte *code, std::uint64_t flag
     return reinterpret_cast<std::uintptr_t>(code) + length + offset;
   };
   if (within(code[0], 0x70, 0x7f) || code[0] == 0xeb) {
-    return after(2, code[0] == 0xeb || condition_holds(code[0], flags) ? read<std::int8_t>(code + 1) : 0);
+    return after(2, code[0] == 0xeb || condition_holds(code[0], flags) ? read<std::int8_t>(code + 1)
+                                                                       : 0);
   }
   if (code[0] == 0x0f && within(code[1], 0x80, 0x8f)) {
     return after(6, condition_holds(code[1], flags) ? read<std::int32_t>(code + 2) : 0);
@@ -110,7 +117,8 @@ std::optional<std::uintptr_t> branch_target(const Byte *code, std::uint64_t flag
   if (code[0] == 0xff && (code[1] == 0x15 || code[1] == 0x25)) { // Through a table of imports.
     return read<std::uintptr_t>(code + 6 + read<std::int32_t>(code + 2));
   }
-  return code[0] == 0xc3 ? std::optional(read<std::uintptr_t>(reinterpret_cast<void *>(stack))) : std::nullopt;
+  return code[0] == 0xc3 ? std::optional(read<std::uintptr_t>(reinterpret_cast<void *>(stack)))
+                         : std::nullopt;
 }
 
 void learn_length(const Byte *code, const Byte *next) {

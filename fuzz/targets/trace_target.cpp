@@ -33,7 +33,8 @@ void print_running_trace() {
 std::optional<Trace> parse_input(std::string_view text) {
   try {
     Trace trace = parse_trace("input", text);
-    return validate(trace) <= most_steps && !trace.has(Op::churn) ? std::optional(std::move(trace)) : std::nullopt;
+    return validate(trace) <= most_steps && !trace.has(Op::churn) ? std::optional(std::move(trace))
+                                                                  : std::nullopt;
   } catch (const InputError &) {
     return std::nullopt;
   }
@@ -45,7 +46,8 @@ std::size_t write_input(const Trace &trace, std::span<std::uint8_t> out) {
 }
 
 FuzzedPort::FuzzedPort(std::unique_ptr<Port> port, Level level, const KnownFailures &known)
-    : runner_(std::move(port), **transcript_), scope_(known.scope_for(level, runner_.capabilities())), steering_(scope_) {
+    : runner_(std::move(port), **transcript_),
+      scope_(known.scope_for(level, runner_.capabilities())), steering_(scope_) {
   steering_.avoid(known.findings);
 }
 
@@ -55,8 +57,10 @@ void FuzzedPort::check(Trace trace, const RaceEffort &effort) {
   }
   steering_.apply(trace);
   running = &trace;
-  if (runner_.check(trace, scope_, effort).kind == Verdict::Kind::broken_rule) {
-    fmt::print(stderr, "{}", printable(explanation_text(explain(conclude(trace, transcript_, {}, scope_)))));
+  const Verdict verdict = runner_.check(trace, scope_, effort);
+  if (verdict.kind == Verdict::Kind::broken_rule && !steering_.has_met_a_trigger(trace, verdict)) {
+    fmt::print(stderr, "{}",
+               printable(explanation_text(explain(conclude(trace, transcript_, {}, scope_)))));
     print_running_trace();
     std::abort();
   }
@@ -64,13 +68,15 @@ void FuzzedPort::check(Trace trace, const RaceEffort &effort) {
   running = nullptr;
 }
 
-std::size_t FuzzedPort::mutate_input(std::span<std::uint8_t> room, std::size_t size, unsigned seed) {
+std::size_t FuzzedPort::mutate_input(std::span<std::uint8_t> room, std::size_t size,
+                                     unsigned seed) {
   Random random(seed);
   std::optional<Trace> trace = parse_input(as_text(room.data(), size));
   if (trace && !random.one_in(8)) {
     mutate(*trace, random, scope_.capabilities);
   } else {
-    trace = random.one_in(16) ? random_scale_trace(random, scope_.capabilities) : generate(random.next(), scope_.capabilities);
+    trace = random.one_in(16) ? random_scale_trace(random, scope_.capabilities)
+                              : generate(random.next(), scope_.capabilities);
   }
   // So that a crash file has none of the known failures in it.
   trace = parse_input(trace_text(*trace));

@@ -27,7 +27,8 @@ std::string misplacement(const Command &command, std::span<const Block> open) {
         words.push_back(operation.word);
       }
     }
-    return fmt::format("a thread may only {}, with no blocks and no expectations", fmt::join(words, ", "));
+    return fmt::format("a thread may only {}, with no blocks and no expectations",
+                       fmt::join(words, ", "));
   }
   if ((command.op == Op::thread || command.op == Op::churn) && !open.empty()) {
     return fmt::format("'{}' cannot stand inside another block", about(command.op).word);
@@ -72,7 +73,8 @@ std::size_t validate(const Trace &trace) {
               limits::threads);
     }
     require(command.op != Op::churn || !threaded, "a trace with threads cannot use 'churn'");
-    require(command.op != Op::churn || command.rounds >= limits::least_churn, "'churn' needs at least {} rounds to measure memory", limits::least_churn);
+    require(command.op != Op::churn || command.rounds >= limits::least_churn,
+            "'churn' needs at least {} rounds to measure memory", limits::least_churn);
     if (opens_block(command.op)) {
       require(open.size() < limits::block_depth, "blocks may nest at most {} deep",
               limits::block_depth);

@@ -108,7 +108,9 @@ void through_a_pipe(benchmark::State &state) {
   for (std::uint64_t seed = 0; state.KeepRunningBatch(round_trips); ++seed) {
     runner.check(generate(seed, scope.capabilities), scope);
     round_trips = std::ranges::count_if(transcript->events(), [](const Event &event) {
-      return event.kind == Event::Kind::call || (event.is_callback() && event.kind != Event::Kind::freed && event.kind != Event::Kind::listed);
+      return event.kind == Event::Kind::call ||
+             (event.is_callback() && event.kind != Event::Kind::freed &&
+              event.kind != Event::Kind::listed);
     });
   }
 }

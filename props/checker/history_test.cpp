@@ -56,14 +56,19 @@ private:
   void write_call(const std::string &word) {
     const auto command = std::ranges::find(trace_.commands, std::stoul(word), &Command::line);
     command_ = static_cast<std::uint32_t>(command - trace_.commands.begin());
-    const Call call{.op = command->op, .object = command->object, .value = command->value,
-                    .key = command->key.is_named() ? 0x1000 + (0x30 * command->key.number) : command->key.number, .policy = command->policy};
+    const Call call{.op = command->op,
+                    .object = command->object,
+                    .value = command->value,
+                    .key = command->key.is_named() ? 0x1000 + (0x30 * command->key.number)
+                                                   : command->key.number,
+                    .policy = command->policy};
     const std::size_t equals = word.find('=');
     if (equals == std::string::npos) {
       add(Event::Kind::call, call);
     }
     if (equals != std::string::npos || word.back() == '!') {
-      add(Event::Kind::reply, call, equals == std::string::npos ? 0 : std::stol(word.substr(equals + 1)));
+      add(Event::Kind::reply, call,
+          equals == std::string::npos ? 0 : std::stol(word.substr(equals + 1)));
     }
   }
 
@@ -75,7 +80,8 @@ private:
   bool is_popping_ = false;
 };
 
-Verdict judge_schedule(const std::string &text, const std::string &schedule, Level level = Level::safe) {
+Verdict judge_schedule(const std::string &text, const std::string &schedule,
+                       Level level = Level::safe) {
   const Trace trace = parse(text);
   const SharedTranscript transcript;
   History history(trace, *transcript);
@@ -136,7 +142,8 @@ TEST(Histories, OfAWeakLoad) {
 }
 
 TEST(Histories, OfAWeakLoadWhileAnEntryHoldsTheObject) {
-  const std::string text = "new o\nnew a\nweak w a\nset o k a retain\nthread {\nrelease a\n}\nthread {\nload w\n}\nrelease o";
+  const std::string text = "new o\nnew a\nweak w a\nset o k a retain\nthread {\nrelease "
+                           "a\n}\nthread {\nload w\n}\nrelease o";
   const auto race = [&](const std::string &middle) {
     return broken(text, "1! 2! 3! 4! t1 6 t2 " + middle + " t1 6=0 t0 11 dying1 x2 freed1 11=0");
   };
@@ -145,7 +152,8 @@ TEST(Histories, OfAWeakLoadWhileAnEntryHoldsTheObject) {
 }
 
 TEST(Histories, WithAWaivedRuleAreExcused) {
-  const std::string text = "new o\nthread {\nset o 0 o assign\nget o 0\n}\nthread {\nget o k\n}\nrelease o";
+  const std::string text =
+      "new o\nthread {\nset o 0 o assign\nget o 0\n}\nthread {\nget o k\n}\nrelease o";
   const std::string lost = "1! t2 7 t1 3! 4! t2 7=0 t0 9 x1 9=0";
   EXPECT_EQ(judge_schedule(text, lost).kind, Verdict::Kind::broken_rule);
   EXPECT_EQ(judge_schedule(text, lost, Level::core).kind, Verdict::Kind::excused);

@@ -21,7 +21,9 @@ const Scope everything(Level::safe, Capabilities::all());
 
 std::vector<std::vector<Event>> legal_outcomes(const Trace &trace) {
   std::vector<std::vector<Event>> outcomes;
-  for_each_outcome(trace, [&](std::span<const Event> events) { outcomes.emplace_back(events.begin(), events.end()); });
+  for_each_outcome(trace, [&](std::span<const Event> events) {
+    outcomes.emplace_back(events.begin(), events.end());
+  });
   return outcomes;
 }
 
@@ -108,9 +110,9 @@ TEST(Checker, AcceptsExactlyWhatUnprunedEnumerationGives) {
     }
     with_choices += int{legal.size() > 1};
     for (int attempt = 0; attempt < 20; ++attempt) {
-      const bool passed =
-          InProcessRunner(std::make_unique<TardyPort>(random), *transcript).check(trace, everything).kind ==
-          Kind::pass;
+      const bool passed = InProcessRunner(std::make_unique<TardyPort>(random), *transcript)
+                              .check(trace, everything)
+                              .kind == Kind::pass;
       ASSERT_EQ(passed, legal.contains(fingerprint(transcript->events()))) << trace_text(trace);
       ++tardy_runs[passed ? 1 : 0];
     }
@@ -122,11 +124,13 @@ TEST(Checker, AcceptsExactlyWhatUnprunedEnumerationGives) {
 /// Changes one reply, or drops, adds or moves one death that runs no hook.
 bool spoil(std::vector<Event> &events, Random &random) {
   const auto at = events.begin() + random.between(1, static_cast<std::uint32_t>(events.size()) - 2);
-  const auto objects = static_cast<std::uint32_t>(std::ranges::count(events, Op::make, [](const Event &each) {
-    return each.kind == Event::Kind::call ? each.call.op : Op::end;
-  }));
+  const auto objects =
+      static_cast<std::uint32_t>(std::ranges::count(events, Op::make, [](const Event &each) {
+        return each.kind == Event::Kind::call ? each.call.op : Op::end;
+      }));
   const std::uint32_t way = random.below(4);
-  std::array death{Event{.kind = Event::Kind::dying, .call = {.object = random.between(1, objects)}}, Event{}};
+  std::array death{
+      Event{.kind = Event::Kind::dying, .call = {.object = random.between(1, objects)}}, Event{}};
   death[1] = {.kind = Event::Kind::freed, .call = death[0].call};
   if (way == 0) {
     const Reply other = Reply{random.below(objects + 4)} - 3;
@@ -160,7 +164,8 @@ TEST(Checker, RejectsASpoiltTranscriptUnlessEnumerationGivesIt) {
       std::vector<Event> events = original;
       if (spoil(events, random) && fingerprint(events) != fingerprint(original)) {
         const bool passes = judge_events(trace, events).kind == Kind::pass;
-        ASSERT_EQ(passes, legal.contains(fingerprint(events))) << trace_text(trace) << Narrator(trace).story(events);
+        ASSERT_EQ(passes, legal.contains(fingerprint(events)))
+            << trace_text(trace) << Narrator(trace).story(events);
         ++verdicts[passes ? 1 : 0];
       }
     }
@@ -235,8 +240,11 @@ TEST(Checker, JudgesExpectations) {
       {"new o\nrelease o\nrelease o\nget o k\npop", Kind::pass},
       {"new o\nnew v\nset o k v assign\nrelease v\nnew w at v\nget o k => v\nget o k => w",
        Kind::pass},
-      {"new o\nnew v\nnew x\nset o k v assign\nrelease v\nnew w at v\ncas o k w x retain => ok", Kind::pass},
-      {"new o\nnew v\nset o k v 01401\nrelease v\nset o k2 v OBJC_ASSOCIATION_ASSIGN\nexpect v alive", Kind::pass},
+      {"new o\nnew v\nnew x\nset o k v assign\nrelease v\nnew w at v\ncas o k w x retain => ok",
+       Kind::pass},
+      {"new o\nnew v\nset o k v 01401\nrelease v\nset o k2 v OBJC_ASSOCIATION_ASSIGN\nexpect v "
+       "alive",
+       Kind::pass},
       {"new o\nset o k o 0x100000001 => refused", Kind::pass},
       {"new o\nset o k o assign\nget o 0x10000008 => nil", Kind::pass},
   };

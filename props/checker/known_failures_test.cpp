@@ -39,8 +39,8 @@ std::string understood(const std::string &text) {
       witness.first_line = 0;
     }
   }
-  return updated_known_failures({}, known.findings, known.capabilities.value_or(Capabilities{})) + "# " + reasons +
-         "\nGET-4 " + known.waived.at(Rule::GET_4);
+  return updated_known_failures({}, known.findings, known.capabilities.value_or(Capabilities{})) +
+         "# " + reasons + "\nGET-4 " + known.waived.at(Rule::GET_4);
 }
 
 TEST(KnownFailures, AreReadInFull) {
@@ -52,8 +52,11 @@ TEST(KnownFailures, AreReadInFull) {
   EXPECT_EQ(witnesses[0].seen, (std::set<Sighting>{{Symptom::late_death, 4}, {Symptom::crash, 0}}));
   EXPECT_EQ(witnesses[0].trace.commands[1].line, 10U);
   EXPECT_EQ(witnesses[1].rule, Rule::THREAD_2);
-  EXPECT_THAT(understood(sample), testing::HasSubstr("  needs rules SET-9\n  needs policy retain or copy\n  needs 3 keys\n"));
-  EXPECT_THAT(understood(sample), testing::HasSubstr("  needs race get beside set remove\n  comes and goes\n"));
+  EXPECT_THAT(
+      understood(sample),
+      testing::HasSubstr("  needs rules SET-9\n  needs policy retain or copy\n  needs 3 keys\n"));
+  EXPECT_THAT(understood(sample),
+              testing::HasSubstr("  needs race get beside set remove\n  comes and goes\n"));
 }
 
 TEST(KnownFailures, ReadTheSameHoweverTheyAreSavedOrTyped) {
@@ -61,9 +64,10 @@ TEST(KnownFailures, ReadTheSameHoweverTheyAreSavedOrTyped) {
     return std::regex_replace(sample, std::regex(pattern), replacement);
   };
   for (const std::string &text :
-       {with("\n", "\r\n"), with("\n", "\r"), with("\n", " \n\n"), with("\n  ", "\n\t"), with("\n  ", "\n"),
-        with("\n  ", "\n\u00a0"), with("\n$", ""), with("\\| ", "|"), with("needs rules", "Needs RULES"),
-        with("SET-9", "set-9"), "\ufeff" + std::string(sample)}) {
+       {with("\n", "\r\n"), with("\n", "\r"), with("\n", " \n\n"), with("\n  ", "\n\t"),
+        with("\n  ", "\n"), with("\n  ", "\n\u00a0"), with("\n$", ""), with("\\| ", "|"),
+        with("needs rules", "Needs RULES"), with("SET-9", "set-9"),
+        "\ufeff" + std::string(sample)}) {
     EXPECT_EQ(understood(text), understood(sample)) << text;
   }
 }
@@ -110,7 +114,8 @@ TEST(Steering, TakesOutOnlyWhatMeetsATrigger) {
     return trace_text(trace);
   };
   const auto keys = [](const char *count, const char *policy) {
-    return std::string("new o\nrepeat ") + count + " {\n  set o k+ o " + policy + "\n}\nset o k nil\n";
+    return std::string("new o\nrepeat ") + count + " {\n  set o k+ o " + policy +
+           "\n}\nset o k nil\n";
   };
   EXPECT_EQ(steered(keys("9", "retain")), keys("2", "retain"));
   EXPECT_EQ(steered(keys("9", "assign")), keys("9", "assign"));

@@ -43,7 +43,8 @@ TEST(Generator, ReachesEveryRuleAndEveryPortPasses) {
   }
   for (const RuleInfo &rule : all_rules()) {
     // Two need a size that only the written families have.
-    EXPECT_TRUE(rule.by_tests || exercised.has(rule.rule) || rule.id.starts_with("MEMORY")) << rule.id;
+    EXPECT_TRUE(rule.by_tests || exercised.has(rule.rule) || rule.id.starts_with("MEMORY"))
+        << rule.id;
   }
 }
 
@@ -101,7 +102,8 @@ TEST(Shrinker, KeepsTheFaultAndLeavesNothingToDrop) {
 }
 
 TEST(Shrinker, ShowsAThresholdAsOneRepeat) {
-  const Trace trace = parse("new o\nnew v\nrepeat 97 { set o a+ v assign }\nrepeat 85 { set o b+ v assign }\nrepeat 175 { set o c+ v assign }");
+  const Trace trace = parse("new o\nnew v\nrepeat 97 { set o a+ v assign }\nrepeat 85 { set o b+ v "
+                            "assign }\nrepeat 175 { set o c+ v assign }");
   Trace small = shrink(trace, [](const Trace &each) {
     return check_on("model", each).peaks[std::size_t(Quantity::keys)] >= 257;
   });
@@ -110,7 +112,8 @@ TEST(Shrinker, ShowsAThresholdAsOneRepeat) {
 }
 
 TEST(Patterns, StandForEachChoiceWithLoopsWrittenOut) {
-  EXPECT_EQ(expand("a(|b(c|d));[2 e#]"), (std::vector<std::string>{"a\n e1\n e2\n", "abc\n e1\n e2\n", "abd\n e1\n e2\n"}));
+  EXPECT_EQ(expand("a(|b(c|d));[2 e#]"),
+            (std::vector<std::string>{"a\n e1\n e2\n", "abc\n e1\n e2\n", "abd\n e1\n e2\n"}));
 }
 
 TEST(Enumeration, GivesEachShortTraceOnceUpToRenaming) {

@@ -85,7 +85,7 @@ TEST(Traces, NameTheLineAndCauseOfEachError) {
        "test:3: error: a trace may run at most 10000000 commands"},
       {"new o\nthread {\nnew p\n}", "test:3: error: a thread may only"},
       {"thread {}\nchurn 500 {}", "test:2: error: a trace with threads cannot use"},
-{"churn 499 {}", "test:1: error: 'churn' needs at least 500"},
+      {"churn 499 {}", "test:1: error: 'churn' needs at least 500"},
       {times(9, "thread {}\n"), "test:9: error: at most 8 threads"},
   };
   for (const auto &[text, message] : cases) {

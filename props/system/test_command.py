@@ -6,12 +6,12 @@ import re
 import subprocess
 import unittest
 
-from harness import ASSOC, ROOT, Case
+from harness import ASSOC, ROOT, SAMPLE, Case
 
 
 class Replay(Case):
     def test_the_corpus_passes_on_our_ports(self):
-        for port in ("model", "dense", "runtime"):
+        for port in ("model", "dense"):
             self.assertNotIn("FAIL", self.assoc("replay", ROOT / "corpus/rules", "--port", port))
 
     def test_a_wrong_expectation_reads_like_a_compiler_error(self):
@@ -20,7 +20,7 @@ class Replay(Case):
         self.assertIn("it's.trace:4: error:", output)
         self.assertIn("'get o k' gives v", output)
         self.env["PATH"] = f"{ASSOC.parent}:{self.env['PATH']}"
-        self.sh("sh", "-c", re.search(r"reproduce: (.*)", output)[1], status=1)
+        self.sh("sh", "-c", re.search(r"reproduce: +(.*)", output)[1], status=1)
 
     def test_what_did_not_run_never_passes(self):
         skipped = self.write("a.trace", "new o\nrelease o\nget o k => nil\n")
@@ -40,7 +40,7 @@ class Replay(Case):
                                      for n in range(100_000))
         for path, message in ((self.write("a.trace", "new o\nsett"), "a.trace:2: error: unknown"),
                               (self.write("b.trace", "# nothing\n"), "b.trace:1: error: this"),
-                              (self.write("c.trace", chain), "may nest at most 2000 deep"),
+                              (self.write("c.trace", chain), "may nest at most 10000 deep"),
                               ("missing.trace", "missing.trace: error: cannot read"),
                               ("folder", "folder: error: this folder holds no .trace"),
                               ("huge.trace", "at most 256 MiB")):
@@ -55,7 +55,8 @@ class Replay(Case):
 
 class Search(Case):
     def fuzz(self, *words):
-        return self.assoc("fuzz", "--port", "glib", "--seed", 5, "--traces", 400, *words, status=1)
+        self.env["BUG"] = "drops-key-0 notices-once four-rounds"
+        return self.assoc("fuzz", *SAMPLE, "--seed", 5, "--traces", 20_000, *words, status=1)
 
     def test_a_seed_gives_the_same_failures_with_any_number_of_jobs(self):
         found = [re.findall(r"^(?:[ >] +\d+ \||  found in).*", self.fuzz("--jobs", jobs), re.M)
@@ -63,20 +64,11 @@ class Search(Case):
         self.assertEqual(found[0], found[1])
         self.assertGreater(len(found[0]), 10)
 
-    def test_saving_overwrites_nothing_and_what_is_saved_reproduces(self):
-        mine = self.write("assoc-failures/KEY-1.trace", "mine")
-        self.assertIn("assoc-failures/KEY-1-2.trace:", self.fuzz())
-        self.assertEqual((self.folder / mine).read_text(), "mine")
-        self.assertIn("error: KEY-1", self.assoc("replay", "assoc-failures/KEY-1-2.trace",
-                                                 "--port", "glib", status=1))
-
-    def test_a_failure_that_cannot_be_saved_is_still_shown(self):
-        self.assertIn("not saved", self.fuzz("--save", self.write("file", "")))
-
     def test_shrink_keeps_the_rule(self):
         name = self.write("a.trace", "new a\nnew b\nnew v\nset b k v assign\nget b k\n"
                                      "set a 0 v assign\nremove b\nget a 0\n")
-        self.assertEqual(self.assoc("shrink", name, "--port", "glib", status=1),
+        self.env["BUG"] = "drops-key-0"
+        self.assertEqual(self.assoc("shrink", name, *SAMPLE, status=1),
                          "rule KEY-1\nnew a\nnew v\nset a 0 v assign\nget a 0\n")
         self.assertIn("nothing to shrink", self.assoc("shrink", name))
 

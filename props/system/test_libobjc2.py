@@ -40,7 +40,7 @@ class AddOn(Case):
     def test_it_conforms(self):
         output = self.assoc("check", "--objc", self.add_on, "--seconds", 1)
         for rule in ("DEALLOC-6", "OWNER-4", "OWNER-5", "WEAK-2", "THREAD-2"):
-            self.assertRegex(output, rf"{rule} +pass")
+            self.assertRegex(output, rf"(?s)\npass:.* {rule}\s")
 
 
 class Adapter(Case):

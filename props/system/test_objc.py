@@ -28,7 +28,7 @@ class Adapter(Case):
         output = self.sh(self.prefix / "bin/assoc", "check", "--seconds", 1,
                          "--objc", self.prefix / "lib/libassoc-objc.so")
         for rule in ("DEALLOC-3", "OWNER-5", "REFUSE-1", "SYSTEM-1", "THREAD-2"):
-            self.assertRegex(output, rf"{rule} +pass")
+            self.assertRegex(output, rf"(?s)\npass:.* {rule}\s")
 
     def test_a_library_that_cannot_be_checked_is_explained(self):
         self.sh("gcc", "-shared", "-fPIC", PROGRAMS / "one_entry.c", "-o", "bare.so",

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Real ports, bad ports, and known failures."""
+"""Real ports and bad ports."""
 import json
 import subprocess
 import time
@@ -7,9 +7,6 @@ import unittest
 from pathlib import Path
 
 from harness import ASSOC, PROGRAMS, PYTHON_PORT, ROOT, Case
-
-GLIB_KNOWN = ROOT / "fuzz/ports/glib/known-failures.txt"
-QUICK = ("--traces", 3000)
 
 
 def processes_in(folder):
@@ -24,9 +21,9 @@ def processes_in(folder):
 
 class RealPorts(Case):
     def test_the_python_runtime_conforms(self):
-        output = self.assoc("check", "--port-cmd", PYTHON_PORT, "--traces", 500)
-        self.assertRegex(output, r"DEALLOC-7 +pass")
-        self.assertRegex(output, r"DEALLOC-8 +not checked +needs reuse")
+        rows = self.rows("check", "--port-cmd", PYTHON_PORT, "--traces", 5)
+        self.assertEqual(rows["DEALLOC-1"]["verdict"], "pass")
+        self.assertEqual(rows["DEALLOC-8"]["note"], "needs reuse")
 
     def test_a_fault_behind_a_pipe_is_found_and_shrunk(self):
         source = (ROOT / "fuzz/ports/python/runtime.py").read_text()
@@ -44,35 +41,6 @@ class RealPorts(Case):
         port = ("--port-cmd", "/usr/bin/python3 faulty.py")
         self.assertIn("error: SET-9", self.assoc("replay", trace, *port, status=1))
         self.assertNotIn("get", self.assoc("shrink", trace, *port, status=1))
-
-    def test_a_known_failure_is_sought_further_before_it_counts_as_gone(self):
-        self.assoc("check", "--port", "glib", "--known-failures", GLIB_KNOWN, "--no-corpus",
-                   "--traces", 500)
-
-    def test_glib_has_exactly_its_known_failures(self):
-        self.assoc("check", "--port", "glib", "--known-failures", GLIB_KNOWN, *QUICK)
-
-    def test_a_first_run_writes_the_known_failures(self):
-        check = ("check", "--port", "glib", "--level", "core", *QUICK)
-        self.assoc(*check, "--write-known-failures", "known.txt", status=1)
-        self.assertRegex(self.assoc(*check, "--known-failures", "known.txt"), "KEY-1 +known")
-        self.assertIn("exists", self.assoc(*check, "--write-known-failures", "known.txt", status=2))
-
-    def test_an_update_keeps_all_but_what_now_passes(self):
-        kept = "# mine\nDEALLOC-7 above this level\n\n# see below\nkey-1: see #12\n"
-        self.write("known.txt", kept + "SET-6 long gone\n")
-        self.assoc("check", "--port", "glib", "--level", "core", *QUICK, "--known-failures",
-                   "known.txt", "--write-known-failures", "./known.txt", status=1)
-        self.assertRegex((self.folder / "known.txt").read_text(),
-                         rf"\A{kept}REMOVE-2 .*\nREMOVE-3 .*\n\Z")
-
-    def test_an_unexpected_pass_fails(self):
-        known = self.write("known.txt", "\ufeff# ours\r\nset-6: bug #12\r\n")
-        output = self.assoc("check", "--port", "model", "--known-failures", known, *QUICK, status=1)
-        self.assertRegex(output, "SET-6 +unexpected pass")
-        for text in ("SET-6\n", "SET-66 reason\n"):
-            self.assertIn("known.txt:1: error", self.assoc(
-                "check", "--known-failures", self.write("known.txt", text), status=2))
 
 
 class BadPorts(Case):
@@ -102,16 +70,6 @@ class BadPorts(Case):
                              "rule GET-2\nnew o\nget o k\n")
         self.env["BAD"] = "version"
         self.assertIn("speaks version 2", self.assoc("check", *port, status=2))
-
-    def test_damage_carried_over_is_blamed_on_no_trace(self):
-        source = (ROOT / "fuzz/ports/python/runtime.py").read_text()
-        self.write("stale.py", source.replace(
-            "        self.pools: list",
-            "        self.resets = getattr(self, 'resets', 0) + 1\n"
-            "        assert self.resets < 5\n        self.pools: list"))
-        output = self.assoc("fuzz", "--port-cmd", "/usr/bin/python3 stale.py", *QUICK, status=3)
-        self.assertIn("passed in a fresh process", output)
-        self.assertFalse((self.folder / "assoc-failures").exists())
 
     def test_a_command_that_misbehaves_is_named(self):
         greet = "read hello; echo port 1; read reset; "

@@ -7,17 +7,16 @@ import shutil
 import unittest
 from xml.etree import ElementTree
 
-from harness import ROOT, Case
+from harness import ROOT, SAMPLE, Case
 
 NAME = "</pre><script>document.title='run'</script>&\"%s"
 
 
 class Reports(Case):
-    def read(self, name):
-        return (self.folder / name).read_text(encoding="utf-8")
-
-    def in_chromium(self, page, fragment=""):
-        """The page after a probe has counted its visible sections and its scripts."""
+    def in_chromium(self, page):
+        """The page after a probe has counted its findings and its scripts."""
+        if not shutil.which("chromium"):
+            self.skipTest("Chromium is not installed")
         probe = ("<script>onload = () => document.body.append('PROBE ' + [...document."
                  "querySelectorAll('section')].filter(s => s.checkVisibility()).map(s => s.id) + "
                  "';' + document.scripts.length + ';' + document.title)</script>")
@@ -26,41 +25,45 @@ class Reports(Case):
                       "--disable-background-networking", "--disable-component-update",
                       "--disable-sync", f"--user-data-dir={self.folder}/profile", "--dump-dom",
                       *(["--no-sandbox"] if os.geteuid() == 0 else []),
-                      f"file://{self.folder}/probed.html{fragment}")
+                      f"file://{self.folder}/probed.html")
         return re.findall(r"PROBE ([^<']*)<", dom)[-1]
 
     def test_each_format_has_a_row_for_each_rule_and_port(self):
-        self.assoc("check", "--port", "model", "--port", "glib", "--traces", 50, "--json", "r.json",
+        self.env.update(BUG="drops-key-0", CAPABILITIES="pools")
+        self.assoc("check", "--port", "model", *SAMPLE, "--traces", 50, "--json", "r.json",
                    "--junit", "out/r.xml", "--html", "r.html", status=1)
-        model, glib = json.loads(self.read("r.json"))["ports"]
-        self.assertEqual((model["status"], glib["status"]), (0, 1))
-        key = next(row for row in glib["results"] if row["name"] == "KEY-1")
+        model, sample = json.loads(self.read("r.json"))["ports"]
+        self.assertEqual((model["status"], sample["status"], model["work"]["seed"]), (0, 1, 1))
+        key = next(row for row in sample["results"] if row["name"] == "KEY-1")
         self.assertEqual(key["verdict"], "fail")
         self.assertIn(" 0 ", key["failures"][0]["trace"])
 
         suite = ElementTree.fromstring(self.read("out/r.xml"))[1]
-        self.assertEqual(len(suite), len(glib["results"]))
+        self.assertEqual(len(suite), len(sample["results"]))
         self.assertEqual(int(suite.get("failures")), len(suite.findall("*/failure")))
+        self.assertGreater(float(suite.get("time")), 0)
         self.assertIsNotNone(suite.find("*[@name='KEY-1']/failure"))
         self.assertIsNotNone(suite.find("*[@name='SET-3']/skipped"))
 
-        link = re.search(r'KEY-1</th>.*?href="#(\w+)"', self.read("r.html"))[1]
-        self.assertEqual(self.in_chromium("r.html"), ";1;assoc conformance report")
-        self.assertEqual(self.in_chromium("r.html", f"#{link}").split(";")[0], link)
+        self.assertRegex(self.read("r.html"),
+                         r'(?s)seed 1.*Findings.*KEY-1</th>.*?href="#f1"')
+        self.assertIn("needs copy", self.read("r.html"))
+        self.assertEqual(self.in_chromium("r.html"), "f1;1;assoc conformance report")
 
     def test_names_and_port_output_stay_text(self):
-        trace = self.write("<i>.trace", f"new {NAME}\nget {NAME} k\n")
+        trace = self.write("<i>.trace", f"new {NAME}\nget {NAME} k\uffff\u009b\u202e\n")
         port = r"read a; echo port 1; read b; printf '<script>]]>\033[2J\377' >&2"
         output = self.assoc("replay", trace, "--port-cmd", port, "--json", "r.json",
                             "--junit", "r.xml", "--html", "r.html", status=1)
-        shown = "<script>]]>?[2J\ufffd"
+        shown = "<script>]]>\\u001b[2J\ufffd"
         failure = ElementTree.fromstring(self.read("r.xml")).find(".//failure").text
         for text in (output, failure):
             self.assertIn(NAME, text)
             self.assertIn(shown, text)
+            self.assertIn(r"k\uffff\u009b\u202e", text.lower())
         self.assertIn(NAME, json.loads(self.read("r.json"))["ports"][0]["results"][0]
                       ["failures"][0]["trace"])
-        self.assertEqual(self.in_chromium("r.html", "#f1"), "f1;1;assoc conformance report")
+        self.assertEqual(self.in_chromium("r.html"), "f1;1;assoc conformance report")
 
 
 class Exports(Case):
@@ -82,6 +85,10 @@ class Exports(Case):
 
         for name in ("teardown-order", "two-legal-orders", "copy-reenters", "change-of-class"):
             self.assertTrue(run(ROOT / f"corpus/rules/{name}.trace").endswith("right\n"))
+        # Here the allocator gives v's address to w, though the trace does not ask for that.
+        run(self.write("b.trace", "new o\nnew v\nset o k v assign\nrelease v\nnew w\nget o k\n"))
+        run(self.write("c.trace", "new o\nnew v\nset o &v v assign\nrelease v\nnew w at v\n"
+                                  "get o &v\nautorelease w\n"))
         hostile = self.write("a.trace", f"new {NAME}??/\nget {NAME}??/ k\n")
         self.assertIn(f"get {NAME}??/ k gives nil", run(hostile))
         self.write("lazy.h", "#define objc_removeAssociatedObjects remove_nothing\n"

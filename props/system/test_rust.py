@@ -14,7 +14,7 @@ class Example(Case):
         return self.assoc("check", "--port", "./libport.so", "--seconds", 1, status=status)
 
     def test_it_conforms(self):
-        self.assertRegex(self.check(SOURCE, 0), r"GET-3 +pass")
+        self.assertRegex(self.check(SOURCE, 0), r"(?s)\npass:.* GET-3\s")
 
     def test_a_get_that_only_lends_is_caught(self):
         lends = SOURCE.replace("autorelease(retain(entry.value));", "")

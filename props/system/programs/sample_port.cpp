@@ -24,7 +24,11 @@ bool is_named(const char *variable, const char *name) {
   return names != nullptr &&
          (' ' + std::string(names) + ' ').find(' ' + std::string(name) + ' ') != std::string::npos;
 }
-#define SWITCH(variable, name) ([] { static const bool on = is_named(variable, name); return on; }())
+#define SWITCH(variable, name)                                                                     \
+  ([] {                                                                                            \
+    static const bool on = is_named(variable, name);                                               \
+    return on;                                                                                     \
+  }())
 #define QUIRK(name) SWITCH("QUIRKS", name)
 #define BUG(name) SWITCH("BUG", name)
 
@@ -112,7 +116,8 @@ bool clear(Object *owner, bool system_too) {
     return goes;
   });
   if (found->second.empty()) {
-    BUG("leaks-tables") ? void(new auto(state.table.extract(found))) : void(state.table.erase(found));
+    BUG("leaks-tables") ? void(new auto(state.table.extract(found)))
+                        : void(state.table.erase(found));
   }
   guard.unlock();
   for (std::vector<Object *> &batch : batches) {
@@ -146,11 +151,13 @@ void release(Object *object) {
 
 Entry find(Object *owner, std::uint64_t key) {
   const auto entries = state.table.find(owner);
-  return entries == state.table.end() || !entries->second.contains(key) ? Entry{} : entries->second.at(key);
+  return entries == state.table.end() || !entries->second.contains(key) ? Entry{}
+                                                                        : entries->second.at(key);
 }
 
 void break_a_set(Object *owner, std::uint64_t key, std::map<std::uint64_t, Entry> &entries) {
-  if ((key == 0 && BUG("crashes-on-key-0")) || (entries.size() == 3 && BUG("crashes-at-third-key")) ||
+  if ((key == 0 && BUG("crashes-on-key-0")) ||
+      (entries.size() == 3 && BUG("crashes-at-third-key")) ||
       (entries.size() == 2 && BUG("crashes-at-second-key"))) {
     std::abort();
   }
@@ -158,7 +165,8 @@ void break_a_set(Object *owner, std::uint64_t key, std::map<std::uint64_t, Entry
     entries.erase(key);
   }
   if (state.table.size() == 512 && BUG("loses-an-owner")) {
-    state.table.erase(state.table.begin()->first == owner ? std::next(state.table.begin()) : state.table.begin());
+    state.table.erase(state.table.begin()->first == owner ? std::next(state.table.begin())
+                                                          : state.table.begin());
   }
 }
 
@@ -196,7 +204,9 @@ std::int64_t set(const assoc_call &call, bool compares) {
     report(ASSOC_EVENT_NOTICE, owner->id);
   }
   const Entry gone = matches ? old : fresh;
-  if (gone.holds() && !(call.value == 0 && gone.is_atomic() && BUG("set-nil-leaks-atomic"))) {
+  const bool leaks = (gone.is_atomic() && BUG("set-nil-leaks-atomic")) ||
+                     ((gone.policy & 2) != 0 && BUG("set-nil-leaks-copies"));
+  if (gone.holds() && !(call.value == 0 && leaks)) {
     BUG("autoreleases-old-value") ? autorelease(gone.value) : release(gone.value);
   }
   return matches ? 0 : ASSOC_REPLY_MISMATCH;
@@ -230,7 +240,8 @@ std::int64_t load_weak(std::uint64_t key) {
   if (slot.object == nullptr || slot.is_lost) {
     return slot.id;
   }
-  long count = slot.object->id == slot.id && !slot.object->is_dying ? slot.object->references.load() : 0;
+  long count =
+      slot.object->id == slot.id && !slot.object->is_dying ? slot.object->references.load() : 0;
   while (count > 0 && !slot.object->references.compare_exchange_weak(count, count + 1)) {
   }
   guard.unlock();
@@ -258,7 +269,8 @@ void remove(Object *owner) {
     clear(owner, false);
     resets += static_cast<long>(entries->size());
   }
-  while (BUG("hangs-now-and-then") && state.table.contains(owner) && std::random_device()() % 3 == 0) {
+  while (BUG("hangs-now-and-then") && state.table.contains(owner) &&
+         std::random_device()() % 3 == 0) {
     sleep(600);
   }
   clear(owner, false);
@@ -295,7 +307,9 @@ std::int64_t perform(const assoc_call *request) {
 const assoc_port *assoc_port_open(assoc_report driver) {
   const char *chosen = std::getenv("CAPABILITIES");
   static const assoc_port port{ASSOC_PORT_VERSION,
-                               chosen != nullptr ? chosen : "copy pools destructors system notice weak compare-and-set autorelease addresses threads",
+                               chosen != nullptr ? chosen
+                                                 : "copy pools destructors system notice weak "
+                                                   "compare-and-set autorelease addresses threads",
                                perform};
   for (int descriptor = 3; QUIRK("closes-descriptors") && descriptor < 256; ++descriptor) {
     close(descriptor);
