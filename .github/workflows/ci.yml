@@ -21,6 +21,8 @@ jobs:
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends git ca-certificates bzip2
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # A test reads the first release from the history.
       - if: matrix.script == 'cross'
         uses: mamba-org/setup-micromamba@v2
         with:

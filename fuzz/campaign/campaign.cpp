@@ -108,8 +108,7 @@ void Campaign::follow_up(Trial suspect, const Series &series, const Sweep &sweep
   const std::string origin = suspect.trace.file.empty()
                                  ? fmt::format("{}, trace {}", series.name, sweep.next)
                                  : suspect.trace.file;
-  if (!suspect.trace.has(Op::thread) &&
-      steering_.has_met_a_trigger(suspect.trace, suspect.verdict)) {
+  if (steering_.has_met_a_trigger(suspect.trace, suspect.verdict)) {
     ++tally.steered;
     return;
   }
@@ -125,10 +124,9 @@ void Campaign::follow_up(Trial suspect, const Series &series, const Sweep &sweep
   std::uint32_t tries = 1;
   std::optional<Trial> failed =
       breaks_a_rule(suspect) ? reproduce(suspect, sweep, tries) : std::nullopt;
-  const bool is_sure = failed && tries == 1 && !failed->trace.has(Op::reset);
   // No trigger can fence off a fault that depends on addresses or on earlier traces.
-  if (!is_sure && breaks_a_rule(suspect) &&
-      finding_that_varies(suspect.verdict.symptom) != nullptr) {
+  if (breaks_a_rule(suspect) && finding_that_varies(suspect.verdict.symptom) != nullptr &&
+      (!failed || tries > 1 || failed->trace.has(Op::reset) || !fails_at_other_addresses(*failed))) {
     return;
   }
   if (failed) {
@@ -139,6 +137,16 @@ void Campaign::follow_up(Trial suspect, const Series &series, const Sweep &sweep
     return;
   }
   investigate(std::move(suspect), origin, 0); // The transcript is evidence enough.
+}
+
+bool Campaign::fails_at_other_addresses(const Trial &failed) const {
+  Experiments experiments(runner_, scope_, failed, progress);
+  for (experiments.attempt.layout = 1; experiments.attempt.layout < 6; ++experiments.attempt.layout) {
+    if (!experiments.failure_of(failed.trace)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 Finding *Campaign::finding_that_varies(Symptom symptom) {
@@ -196,9 +204,7 @@ void Campaign::investigate(Trial failed, const std::string &origin, std::uint32_
     failed = experiments.failure_of(plain).value_or(failed);
   }
   const auto is_clear = [&](const Trial &trial) {
-    return !steering_.meets_a_trigger(trial.trace) &&
-           (trial.trace.has(Op::thread) ||
-            !steering_.has_met_a_trigger(trial.trace, trial.verdict));
+    return !steering_.meets_a_trigger(trial.trace) && !steering_.has_met_a_trigger(trial.trace, trial.verdict);
   };
   const bool was_clear = is_clear(failed);
   Trial shrunk = experiments.shrunk(failed, [&](const Trial &trial) {
@@ -208,8 +214,7 @@ void Campaign::investigate(Trial failed, const std::string &origin, std::uint32_
   if (!findings.empty()) {
     experiments.renew();
     const Trial further = experiments.shrunk(shrunk, [&](const Trial &trial) {
-      return trial.verdict.symptom == shrunk.verdict.symptom ||
-             trial.trace.has(Op::thread) != shrunk.trace.has(Op::thread);
+      return trial.verdict.symptom == shrunk.verdict.symptom;
     });
     finding = finding_met_by(further, shrunk.trace);
   }
@@ -237,10 +242,13 @@ void Campaign::record(Witness witness, Trial trial, const std::string &origin, F
   witness.trace.tags = {witness.rule};
   number_lines(witness.trace);
   trial.trace = witness.trace;
+  if (finding == nullptr && witness.comes_and_goes) {
+    finding = finding_that_varies(trial.verdict.symptom);
+  }
   if (finding == nullptr) {
-    const auto alike = std::ranges::find_if(
-        findings, [&](const Finding &each) { return !each.is_known() && each.resembles(witness); });
-    finding = alike != findings.end() ? &*alike : &findings.emplace_back();
+    const auto likeness = [&](const Finding &each) { return each.is_known() ? 0 : each.likeness_to(witness); };
+    const auto best = std::ranges::max_element(findings, {}, likeness);
+    finding = best != findings.end() && likeness(*best) > 0 ? &*best : &findings.emplace_back();
   }
   const std::size_t place = finding->add(std::move(witness));
   has_ended_ = !on_witness(*finding, finding->witnesses[place], trial, origin) || has_ended_;

@@ -28,14 +28,21 @@ bool are_alike_races(const Trigger &left, const Trigger &right) {
          });
 }
 
+bool share_a_symptom(const Witness &old, const Witness &fresh) {
+  return std::ranges::any_of(fresh.seen, [&](const Sighting &each) { return old.shows(each.symptom); });
+}
+
+bool are_surely_alike(const Witness &old, const Witness &fresh) {
+  return (old.crash_site != 0 && old.crash_site == fresh.crash_site) ||
+         (old.rule == fresh.rule && (share_a_symptom(old, fresh) || !is_everyday(old.rule)));
+}
+
 bool are_alike(const Witness &old, const Witness &fresh) {
   const Trigger &left = old.trigger;
   const Trigger &right = fresh.trigger;
-  const bool same_symptom = std::ranges::any_of(
-      fresh.seen, [&](const Sighting &each) { return old.shows(each.symptom); });
-  if ((old.crash_site != 0 && old.crash_site == fresh.crash_site) ||
-      (old.rule == fresh.rule && (same_symptom || !is_everyday(old.rule)))) {
-    return true;
+  const bool same_symptom = share_a_symptom(old, fresh);
+  if (old.shows(Symptom::hang) || fresh.shows(Symptom::hang)) {
+    return same_symptom;
   }
   if (!left.racing.empty() && !right.racing.empty()) {
     return are_alike_races(left, right);
@@ -79,9 +86,12 @@ bool Witness::shows(Symptom symptom) const {
   return std::ranges::count(seen, symptom, &Sighting::symptom) > 0;
 }
 
-bool Finding::resembles(const Witness &witness) const {
-  return std::ranges::any_of(witnesses,
-                             [&](const Witness &old) { return are_alike(old, witness); });
+// Only the first witness may attract a loose likeness, or each would lead on to the next.
+int Finding::likeness_to(const Witness &witness) const {
+  if (std::ranges::any_of(witnesses, [&](const Witness &old) { return are_surely_alike(old, witness); })) {
+    return 2;
+  }
+  return are_alike(witnesses.front(), witness) ? 1 : 0;
 }
 
 std::size_t Finding::add(Witness witness) {

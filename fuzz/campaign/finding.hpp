@@ -50,8 +50,9 @@ struct Finding {
 
   [[nodiscard]] bool is_known() const { return line != 0; }
   [[nodiscard]] Rule rule() const { return witnesses.front().rule; }
-  /// Whether the witness looks like another sign of this bug. That decides only how it is reported.
-  [[nodiscard]] bool resembles(const Witness &witness) const;
+  /// How much the witness looks like another sign of this bug, from 0 for not at all. That decides
+  /// only how it is reported.
+  [[nodiscard]] int likeness_to(const Witness &witness) const;
   /// Gives the witness's place.
   std::size_t add(Witness witness);
 };

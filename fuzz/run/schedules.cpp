@@ -236,12 +236,8 @@ private:
     const auto is_at_an_edge = [&](std::uint32_t stop) {
       return !points.empty() && (points[stop].call == 0 || points[stop].call == points.back().call);
     };
-    std::uint32_t stop = random.below(points.size());
-    for (int draws = 0;
-         draws < 3 && scope_.capabilities.has(Capability::pools) && is_at_an_edge(stop); ++draws) {
-      stop = random.below(points.size());
-    }
-    return stop;
+    const std::uint32_t stop = random.below(points.size());
+    return scope_.capabilities.has(Capability::pools) && is_at_an_edge(stop) ? random.below(points.size()) : stop;
   }
 
   bool try_random(const RaceEffort &effort) {

@@ -63,6 +63,11 @@ void add_entry_races(TraceTexts &texts) {
   add_race(texts, "", "set o k {w} $P", "set o k {w} $P", all_policies);
   add_race(texts, "", "set o k {w} $P; get o k",
            "(get o k|set o k nil|remove o|set o {k} {w} $P|set p k {w} $P)", retaining);
+  // What a thread has once seen, its next call must see too.
+  add_race(texts, "(|set o k v $P)", "set o k {w} $P", "get o k; (remove o|set o k nil|set o k {w} $P); get o k", "retain");
+  add_race(texts, "set o k v $P", "(remove o|set o k nil)", "get o k; set o (k|{k}) {w} $P; get o k", "retain");
+  add_race(texts, "set o k v $P system; release v", "get o k", "(set o k nil|set o k {w} $P system)", retaining);
+  add_race(texts, "set o k v copy system", "get o k", "set o k nil", "copy");
   add_race(texts, "on notice o { }", "set o k {w} $P", "set o (k|{k}) {w} $P", "retain");
   add_race(texts, "on notice o { }; set o k v $P", "set o {k} {w} $P", "(remove o|set o k nil)",
            "retain");
@@ -171,6 +176,7 @@ TraceTexts race_lifetime_traces(Capabilities capabilities) {
   add_race(texts, "", "set o k {w} $P", "set o (k|{k}) {w} $P; (|remove o)", "retain");
   add_race(texts, "", "create o k {w} $P", "(set|create) o k {w} $P; release {w}; set o k nil",
            "retain");
+  add_race(texts, "set o k v $P; set o k2 w $P; release v; release w", "get o k; set o k nil", "get o k2; set o k2 nil", "retain");
   add_race(texts, "set o k v $P", "cas o k v {w} $P", "set o k {w} $P; set o k v $P", "retain");
   return keep_possible(std::move(texts), capabilities);
 }
