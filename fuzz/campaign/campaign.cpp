@@ -121,14 +121,14 @@ void Campaign::follow_up(Trial suspect, const Series &series, const Sweep &sweep
   if (suspect.verdict.kind == Kind::excused || suspect.verdict.stop == Stop::past_limit) {
     return;
   }
+  // No trigger can fence off a fault that depends on addresses or on earlier traces.
+  if (breaks_a_rule(suspect) && finding_that_varies(suspect.verdict.symptom) != nullptr &&
+      !always_fails_alone(suspect)) {
+    return;
+  }
   std::uint32_t tries = 1;
   std::optional<Trial> failed =
       breaks_a_rule(suspect) ? reproduce(suspect, sweep, tries) : std::nullopt;
-  // No trigger can fence off a fault that depends on addresses or on earlier traces.
-  if (breaks_a_rule(suspect) && finding_that_varies(suspect.verdict.symptom) != nullptr &&
-      (!failed || tries > 1 || failed->trace.has(Op::reset) || !fails_at_other_addresses(*failed))) {
-    return;
-  }
   if (failed) {
     return investigate(std::move(*failed), origin, tries);
   }
@@ -139,9 +139,10 @@ void Campaign::follow_up(Trial suspect, const Series &series, const Sweep &sweep
   investigate(std::move(suspect), origin, 0); // The transcript is evidence enough.
 }
 
-bool Campaign::fails_at_other_addresses(const Trial &failed) const {
+bool Campaign::always_fails_alone(const Trial &failed) const {
   Experiments experiments(runner_, scope_, failed, progress);
-  for (experiments.attempt.layout = 1; experiments.attempt.layout < 6; ++experiments.attempt.layout) {
+  for (experiments.attempt.layout = 0; experiments.attempt.layout < 6;
+       ++experiments.attempt.layout) {
     if (!experiments.failure_of(failed.trace)) {
       return false;
     }
@@ -204,7 +205,8 @@ void Campaign::investigate(Trial failed, const std::string &origin, std::uint32_
     failed = experiments.failure_of(plain).value_or(failed);
   }
   const auto is_clear = [&](const Trial &trial) {
-    return !steering_.meets_a_trigger(trial.trace) && !steering_.has_met_a_trigger(trial.trace, trial.verdict);
+    return !steering_.meets_a_trigger(trial.trace) &&
+           !steering_.has_met_a_trigger(trial.trace, trial.verdict);
   };
   const bool was_clear = is_clear(failed);
   Trial shrunk = experiments.shrunk(failed, [&](const Trial &trial) {
@@ -225,6 +227,11 @@ void Campaign::investigate(Trial failed, const std::string &origin, std::uint32_
     patient.is_quick = false;
     patient.layout = shrunk.layout;
     Trial confirmed = runner_.run(shrunk.trace, scope_, patient);
+    for (std::uint32_t again = 0; again < 2 * layouts_to_try && !breaks_a_rule(confirmed);
+         ++again) {
+      patient.layout = again;
+      confirmed = runner_.run(shrunk.trace, scope_, patient);
+    }
     if (!breaks_a_rule(confirmed)) {
       inconclusive.emplace_back(std::move(shrunk), origin);
       return;
@@ -246,7 +253,9 @@ void Campaign::record(Witness witness, Trial trial, const std::string &origin, F
     finding = finding_that_varies(trial.verdict.symptom);
   }
   if (finding == nullptr) {
-    const auto likeness = [&](const Finding &each) { return each.is_known() ? 0 : each.likeness_to(witness); };
+    const auto likeness = [&](const Finding &each) {
+      return each.is_known() ? 0 : each.likeness_to(witness);
+    };
     const auto best = std::ranges::max_element(findings, {}, likeness);
     finding = best != findings.end() && likeness(*best) > 0 ? &*best : &findings.emplace_back();
   }

@@ -47,7 +47,7 @@ private:
   void investigate(Trial failed, const std::string &origin, std::uint32_t tries);
   void record(Witness witness, Trial trial, const std::string &origin, Finding *finding);
   Finding *finding_met_by(const Trial &shrunk, const Trace &original);
-  [[nodiscard]] bool fails_at_other_addresses(const Trial &failed) const;
+  [[nodiscard]] bool always_fails_alone(const Trial &failed) const;
   Finding *finding_that_varies(Symptom symptom);
 
   const IsolatedRunner &runner_;

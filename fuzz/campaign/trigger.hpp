@@ -27,7 +27,8 @@ inline constexpr Vocabulary<Quantity, model::quantity_count> quantity_words{
       {Quantity::erasures, "erasures"},
       {Quantity::references, "references"},
       {Quantity::objects, "objects"},
-      {Quantity::calls, "calls"}}}};
+      {Quantity::calls, "calls"},
+      {Quantity::traces, "traces"}}}};
 
 /// By place in `policy_names`.
 using PolicySet = std::bitset<policy_names.size()>;

@@ -77,18 +77,18 @@ std::vector<PolicySet> find_policies(const Witness &witness, Experiments &experi
 /// several are, the most particular one is the likeliest cause.
 std::optional<Threshold> find_threshold(const Trace &trace, const model::Peaks &peaks) {
   using enum Quantity;
-  constexpr std::array<Threshold, model::quantity_count> unusual{{{teardown_rounds, 3},
-                                                                  {nested_deallocs, 4},
-                                                                  {weak_slots, 3},
-                                                                  {weak_targets, 3},
-                                                                  {pool_depth, 4},
-                                                                  {pool_entries, 3},
-                                                                  {keys, 3},
-                                                                  {owners, 3},
-                                                                  {erasures, 5},
-                                                                  {references, 5},
-                                                                  {objects, 8},
-                                                                  {calls, 40}}};
+  constexpr std::array<Threshold, 12> unusual{{{teardown_rounds, 3},
+                                               {nested_deallocs, 4},
+                                               {weak_slots, 3},
+                                               {weak_targets, 3},
+                                               {pool_depth, 4},
+                                               {pool_entries, 3},
+                                               {keys, 3},
+                                               {owners, 3},
+                                               {erasures, 5},
+                                               {references, 5},
+                                               {objects, 8},
+                                               {calls, 40}}};
   std::uint32_t rounds = 0;
   for (const Command &command : trace.commands) {
     rounds = std::max(rounds, command.op == Op::repeat ? command.rounds : 0);
@@ -154,7 +154,9 @@ Witness witness_for(const Trial &shrunk, Experiments &experiments, Steering &ste
   const bool is_leak = shrunk.trace.has(Op::churn);
   Trigger &trigger = witness.trigger;
   RuleSet rules = steps.exercised;
-  trigger.policies = find_policies(witness, experiments, steering, rules);
+  if (!witness.comes_and_goes) { // Else a variation that passes proves nothing.
+    trigger.policies = find_policies(witness, experiments, steering, rules);
+  }
   trigger.racing = find_racing(shrunk.trace);
   trigger.threshold = is_leak ? std::nullopt : find_threshold(shrunk.trace, steps.peaks);
   rules.for_each([&](Rule rule) {
@@ -166,6 +168,11 @@ Witness witness_for(const Trial &shrunk, Experiments &experiments, Steering &ste
       trigger.rules.add(rule);
     }
   });
+  if (shrunk.trace.has(Op::reset) &&
+      (trigger.rules.empty() || trigger.rules == RuleSet{OBJECT_1})) {
+    trigger = {.threshold =
+                   Threshold{Quantity::traces, steps.peaks[std::size_t(Quantity::traces)]}};
+  }
   if (trigger.rules.empty() && trigger.racing.empty() && !trigger.threshold) {
     trigger.rules = rules;
     trigger.threshold = rules.empty() ? std::optional(Threshold{Quantity::calls, 2}) : std::nullopt;

@@ -151,8 +151,13 @@ Rule rule_for_a_race(const Run &run, const Deaths &deaths, const Departure &depa
   if (got_a_dead_value(Race(run, deaths, start), start, verdict)) {
     return THREAD_2;
   }
-  const bool is_lifetime =
-      verdict.symptom == Symptom::early_death || verdict.symptom == Symptom::late_death;
+  // A call with nothing to say can be wrong only by ending before a death that it owes.
+  const bool owes_a_death = departure.position < run.events.size() &&
+                            run.events[departure.position].kind == Kind::reply &&
+                            !gives_object(run.events[departure.position].call.op) &&
+                            run.events[departure.position].call.op != Op::list;
+  const bool is_lifetime = owes_a_death || verdict.symptom == Symptom::early_death ||
+                           verdict.symptom == Symptom::late_death;
   for (const Rule rule : {THREAD_7, THREAD_6, THREAD_5, is_lifetime ? THREAD_3 : THREAD_4, THREAD_1,
                           THREAD_2, THREAD_4}) {
     if (verdict.exercised.has(rule)) {

@@ -85,6 +85,7 @@ Verdict judge(const Trace &trace, const Transcript &transcript, const Scope &sco
                       end == events.size() ? stop : Stop::none, scope, false, keeps_uses}),
            start);
     start = end;
+    ++verdict.peaks[std::size_t(model::Quantity::traces)];
   } while (start < events.size() && !verdict.left_the_model());
   return verdict;
 }

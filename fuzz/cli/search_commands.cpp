@@ -17,7 +17,6 @@
 
 #include <algorithm>
 #include <random>
-#include <sys/resource.h> // DEBUG
 
 namespace assoc::kit {
 namespace {
@@ -39,22 +38,7 @@ struct Search {
     // A race that runs freely wants two processors.
     series.jobs =
         series.effort.free > 0 ? std::max<std::size_t>(1, options.jobs / 2) : options.jobs;
-    const auto cpu = [] {
-      rusage u{};
-      getrusage(RUSAGE_CHILDREN, &u);
-      return u.ru_utime.tv_sec + u.ru_stime.tv_sec +
-             (u.ru_utime.tv_usec + u.ru_stime.tv_usec) / 1e6;
-    }; // DEBUG
-    if (getenv("ONLY") && series.name.find(getenv("ONLY")) == std::string::npos)
-      return; // DEBUG
-    const double c0 = cpu();
-    const auto t0 = Clock::now();
-    const auto s0 = campaign.tally.schedules; // DEBUG
     campaign.search(series);
-    if (getenv("TIMES"))
-      fmt::print(stderr, "{}: {} traces {} sched cpu {:.2f} wall {:.2f}\n", series.name,
-                 series.size, campaign.tally.schedules - s0, cpu() - c0,
-                 Seconds(Clock::now() - t0).count()); // DEBUG
   }
 
   /// The options say how long it is, if they say anything.

@@ -18,7 +18,8 @@ constexpr Vocabulary<Quantity, model::quantity_count> quantity_phrases{
       {Quantity::erasures, "entries erased"},
       {Quantity::references, "references to one object"},
       {Quantity::objects, "objects"},
-      {Quantity::calls, "calls"}}}};
+      {Quantity::calls, "calls"},
+      {Quantity::traces, "traces"}}}};
 
 std::string policy_phrase(PolicySet policies) {
   const auto are_those = [&](auto test) {

@@ -64,9 +64,12 @@ void add_entry_races(TraceTexts &texts) {
   add_race(texts, "", "set o k {w} $P; get o k",
            "(get o k|set o k nil|remove o|set o {k} {w} $P|set p k {w} $P)", retaining);
   // What a thread has once seen, its next call must see too.
-  add_race(texts, "(|set o k v $P)", "set o k {w} $P", "get o k; (remove o|set o k nil|set o k {w} $P); get o k", "retain");
-  add_race(texts, "set o k v $P", "(remove o|set o k nil)", "get o k; set o (k|{k}) {w} $P; get o k", "retain");
-  add_race(texts, "set o k v $P system; release v", "get o k", "(set o k nil|set o k {w} $P system)", retaining);
+  add_race(texts, "(|set o k v $P)", "set o k {w} $P",
+           "get o k; (remove o|set o k nil|set o k {w} $P); get o k", "retain");
+  add_race(texts, "set o k v $P", "(remove o|set o k nil)",
+           "get o k; set o (k|{k}) {w} $P; get o k", "retain");
+  add_race(texts, "set o k v $P system; release v", "get o k",
+           "(set o k nil|set o k {w} $P system)", retaining);
   add_race(texts, "set o k v copy system", "get o k", "set o k nil", "copy");
   add_race(texts, "on notice o { }", "set o k {w} $P", "set o (k|{k}) {w} $P", "retain");
   add_race(texts, "on notice o { }; set o k v $P", "set o {k} {w} $P", "(remove o|set o k nil)",
@@ -124,7 +127,8 @@ void add_weak_races(TraceTexts &texts) {
 
 /// One thread takes an object's table through each size, while the other uses it.
 void add_growth_of_one_object(TraceTexts &texts) {
-  for (const char *other : {"get o k", "set o k x $P", "[2 set o b# x $P]", "set o k nil"}) {
+  for (const char *other :
+       {"get o k", "set o k x $P", "[2 set o b# x $P]", "set o k nil", "list o"}) {
     constexpr std::string_view keys = "[36 get o a#] [2 get o b#] get o k";
     const std::string_view policies = other[0] == 'g' ? retaining : "retain";
     add_race(texts, "set o k v $P", "[36 set o a# w $P]", other, policies, keys);
@@ -176,7 +180,8 @@ TraceTexts race_lifetime_traces(Capabilities capabilities) {
   add_race(texts, "", "set o k {w} $P", "set o (k|{k}) {w} $P; (|remove o)", "retain");
   add_race(texts, "", "create o k {w} $P", "(set|create) o k {w} $P; release {w}; set o k nil",
            "retain");
-  add_race(texts, "set o k v $P; set o k2 w $P; release v; release w", "get o k; set o k nil", "get o k2; set o k2 nil", "retain");
+  add_race(texts, "set o k v $P; set o k2 w $P; release v; release w", "get o k; set o k nil",
+           "get o k2; set o k2 nil", "retain");
   add_race(texts, "set o k v $P", "cas o k v {w} $P", "set o k {w} $P; set o k v $P", "retain");
   return keep_possible(std::move(texts), capabilities);
 }

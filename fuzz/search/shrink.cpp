@@ -119,6 +119,9 @@ private:
     const auto change = [&](auto edit) {
       return attempt([&](Trace &trace) { edit(trace.commands[index]); });
     };
+    if (command.op == Op::churn) {
+      change([](Command &c) { c.op = Op::repeat; });
+    }
     if ((command.op == Op::on || command.op == Op::repeat) && unwrap(index)) {
       return;
     }

@@ -140,10 +140,14 @@ void ChildProcess::measure_silence() {
 }
 
 void ChildProcess::ask_for_stack() {
+  const std::vector<pid_t> descendants = descendants_of(child_); // Once it dies, they are lost.
   const pid_t running = shared_->running_process;
   kill(running != 0 ? running : child_, SIGQUIT);
   for (int looks = 0; looks < 500 && !shared_->has_stack; ++looks) {
     std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+  for (const pid_t descendant : descendants) {
+    kill(descendant, SIGKILL);
   }
 }
 

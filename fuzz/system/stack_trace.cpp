@@ -72,8 +72,10 @@ std::vector<std::string> describe_code(std::span<const Module> modules, std::uin
     return {"unknown code"};
   }
   const std::filesystem::path file = module->path[0] == '\0' ? this_program() : module->path.data();
+  // That of binutils misses inlined functions in clang's output, so it comes last.
   const std::string command =
-      fmt::format("addr2line -Cfie {} {:#x}", shell_word(file.string()), address - module->base);
+      fmt::format("llvm-addr2line {0} || llvm-addr2line-19 {0} || addr2line {0}",
+                  fmt::format("-Cfie {} {:#x}", shell_word(file.string()), address - module->base));
   static std::map<std::string, std::string> answers;
   if (!answers.contains(command)) {
     answers[command] = output_of(command);
@@ -85,7 +87,8 @@ std::vector<std::string> describe_code(std::span<const Module> modules, std::uin
   std::istringstream lines(answers[command]);
   for (std::string name, place; std::getline(lines, name) && std::getline(lines, place);) {
     place = place.substr(0, place.find(" (discriminator"));
-    const bool has_line = !place.starts_with("??") && !place.ends_with('?');
+    const bool has_line =
+        !place.starts_with("??") && !place.ends_with('?') && !place.ends_with(":0");
     for (std::size_t at = 0; (at = name.find(unnamed)) != std::string::npos;) {
       name.erase(at, unnamed.size());
     }
@@ -110,6 +113,10 @@ std::string describe_stack(std::span<const Module> modules, std::span<const std:
       stack, [&](std::uintptr_t at) { return is_ours(at) || is_the_systems(modules, at); });
   while (!stack.empty() && is_the_systems(modules, stack.back())) {
     stack = stack.first(stack.size() - 1);
+  }
+  while (stack.size() > 1 && is_the_systems(modules, stack[0]) &&
+         is_the_systems(modules, stack[1])) {
+    stack = stack.subspan(1);
   }
   std::string text;
   std::size_t shown = 0;

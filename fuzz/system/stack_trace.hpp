@@ -24,7 +24,7 @@ std::size_t list_modules(std::span<Module> modules);
 /// From a signal handler: the interrupted code and its callers. Gives how many.
 std::size_t record_stack(std::span<std::uintptr_t> addresses);
 
-/// Each function at the address, innermost first, with file and line if binutils can tell them.
+/// Each function at the address, innermost first, with file and line if addr2line can tell them.
 std::vector<std::string> describe_code(std::span<const Module> modules, std::uintptr_t address);
 
 /// Whether the address is in the C library, or in no module at all.

@@ -107,7 +107,7 @@ TEST(Histories, OfAGetAndASetNil) {
   EXPECT_EQ(race("t1 6 t2 9! t1 6=2 pop x2"), Rule::none);
   EXPECT_EQ(race("t1 6 t2 9 x2 9=0 t1 6=0 pop"), Rule::none);
   EXPECT_EQ(race("t1 6! pop t2 9 x2 9=0"), Rule::THREAD_1);       // Nil before the set-nil began.
-  EXPECT_EQ(race("t2 9! t1 6 6=2 pop x2"), Rule::THREAD_1);       // The value after it ended.
+  EXPECT_EQ(race("t2 9! t1 6 6=2 pop x2"), Rule::THREAD_3);       // The set-nil released nothing.
   EXPECT_EQ(race("t1 6 t2 9 x2 9=0 t1 6=2 pop"), Rule::THREAD_2); // A dead value.
   EXPECT_EQ(race("t1 6 6=2 pop x2 t2 9!"), Rule::THREAD_3); // It died while the entry held it.
   EXPECT_EQ(race("t1 6 6=2 pop t2 9!"), Rule::THREAD_3);    // It never died.

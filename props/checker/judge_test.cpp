@@ -121,6 +121,15 @@ TEST(Checker, AcceptsExactlyWhatUnprunedEnumerationGives) {
   EXPECT_GT(std::min(tardy_runs[0], tardy_runs[1]), 200);
 }
 
+/// Why the driver skipped a command depends on the order of deaths, and is none of the port's
+/// doing.
+std::uint64_t shape_of(std::vector<Event> events) {
+  for (Event &event : events) {
+    event.number = event.kind == Event::Kind::skipped ? 0 : event.number;
+  }
+  return fingerprint(events);
+}
+
 /// Changes one reply, or drops, adds or moves one death that runs no hook.
 bool spoil(std::vector<Event> &events, Random &random) {
   const auto at = events.begin() + random.between(1, static_cast<std::uint32_t>(events.size()) - 2);
@@ -158,13 +167,13 @@ TEST(Checker, RejectsASpoiltTranscriptUnlessEnumerationGivesIt) {
     const Trace trace = tangle(random);
     const auto outcomes = legal_outcomes(trace);
     std::set<std::uint64_t> legal;
-    std::ranges::transform(outcomes, std::inserter(legal, legal.end()), fingerprint);
+    std::ranges::transform(outcomes, std::inserter(legal, legal.end()), shape_of);
     for (int attempt = 0; attempt < 300; ++attempt) {
       const std::vector<Event> &original = outcomes[random.below(outcomes.size())];
       std::vector<Event> events = original;
       if (spoil(events, random) && fingerprint(events) != fingerprint(original)) {
         const bool passes = judge_events(trace, events).kind == Kind::pass;
-        ASSERT_EQ(passes, legal.contains(fingerprint(events)))
+        ASSERT_EQ(passes, legal.contains(shape_of(events)))
             << trace_text(trace) << Narrator(trace).story(events);
         ++verdicts[passes ? 1 : 0];
       }

@@ -26,7 +26,7 @@ TEST(Generator, GivesTheSameTraceForASeedEverywhere) {
     }
   }
   // This changes with the generator, and must be the same under each compiler.
-  EXPECT_EQ(digest, 13812579161664600686U);
+  EXPECT_EQ(digest, 4854634558255140639U);
 }
 
 TEST(Generator, ReachesEveryRuleAndEveryPortPasses) {

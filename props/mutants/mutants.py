@@ -2,19 +2,23 @@
 
 Each table in a .toml file is a mutant. In `file`, the text `old` must stand exactly once, white
 space aside, and becomes `new`. `rule` is the rule that it breaks. `kind` says what must kill it:
-fuzzing for "behaviour", stress for "race", and for "other" the tests in the file `test`.
+a default `assoc check` for "behaviour" and "race", and for "other" the tests in the file `test`.
 `also` is a second `file`, `old` and `new`, in another header.
 """
 import json
+import os
 import re
 import shlex
 import shutil
 import subprocess
+import tempfile
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("ASSOC_BUILD", ROOT / "build/release"))
 
 
 @dataclass
@@ -36,11 +40,11 @@ class Mutant:
     def port(self) -> str:
         return "runtime" if self.file.startswith("ref/runtime") else "dense"
 
-    def mutated_files(self) -> dict[str, str]:
+    def mutated_files(self, root: Path = ROOT) -> dict[str, str]:
         texts = {}
         for edit in filter(None, (vars(self), self.also)):
             pattern = r"\s*".join(map(re.escape, re.findall(r"\w+|\S", edit["old"])))
-            parts = re.split(pattern, (ROOT / edit["file"]).read_text())
+            parts = re.split(pattern, (root / edit["file"]).read_text())
             if len(parts) != 2:
                 raise SystemExit(f"{self.name}: its old text stands {len(parts) - 1} times")
             texts[edit["file"]] = edit["new"].join(parts)
@@ -52,22 +56,32 @@ def read_mutants() -> list[Mutant]:
             for name, fields in tomllib.loads(path.read_text()).items()]
 
 
+def check(program: Path, port: str, *words: str) -> tuple[int, list[dict[str, Any]]]:
+    """Runs `assoc check`, and gives its status and the rows that fail."""
+    with tempfile.TemporaryDirectory() as folder:
+        status = subprocess.run([str(program), "check", "--port", port, "--jobs", "1", "--json",
+                                 "report.json", *words], cwd=folder, capture_output=True).returncode
+        rows = json.loads(Path(folder, "report.json").read_text())["ports"][0]["results"]
+    return status, [row for row in rows if row["verdict"] == "fail"]
+
+
 class Workshop:
     """Compiles a few files from a mutated copy, and links them ahead of the unchanged rest."""
 
-    def __init__(self, mutant: Mutant, build: Path, folder: Path) -> None:
-        self.mutant, self.build, self.folder = mutant, build, folder
+    def __init__(self, mutants: list[Mutant], build: Path, folder: Path) -> None:
+        self.mutants, self.build, self.folder = mutants, build, folder
         for part in ("ref", "fuzz", "props"):
             shutil.copytree(ROOT / part, folder / part)
-        for file, text in mutant.mutated_files().items():
-            (folder / file).write_text(text)
+        for mutant in mutants:
+            for file, text in mutant.mutated_files(folder).items():
+                (folder / file).write_text(text)
         entries = json.loads((build / "compile_commands.json").read_text())
         self.commands = {entry["file"]: entry["command"] for entry in entries}
 
     def run(self, words: list[str]) -> None:
         done = subprocess.run(words, cwd=self.build, capture_output=True, text=True)
         if done.returncode != 0:
-            raise SystemExit(f"{self.mutant.name} does not build:\n{done.stderr}")
+            raise SystemExit(f"{self.mutants[-1].name} does not build:\n{done.stderr}")
 
     def compile(self, source: str) -> str:
         output = self.folder / f"{source}.o"
@@ -84,12 +98,18 @@ class Workshop:
 
     def link(self, target: str, user_of_headers: str) -> Path:
         """A changed header takes effect through `user_of_headers`."""
-        source = self.mutant.file if self.mutant.file.endswith(".cpp") else user_of_headers
+        sources = {each.file if each.file.endswith(".cpp") else user_of_headers
+                   for each in self.mutants}
         command = subprocess.check_output(["ninja", "-t", "commands", "-s", f"bin/{target}"],
                                           cwd=self.build, text=True)
         words = shlex.split(command.split("&&")[1])
         program = self.folder / target
         words[words.index("-o") + 1] = str(program)
-        kept = [word for word in words[1:] if not word.endswith(f"/{Path(source).name}.o")]
-        self.run([words[0], self.compile(source), *kept])
+        replaced = tuple(f"/{Path(source).name}.o" for source in sources)
+        kept = [word for word in words[1:] if not word.endswith(replaced)]
+        self.run([words[0], *map(self.compile, sorted(sources)), *kept])
         return program
+
+    def checker(self) -> Path:
+        """The command, with the mutants in its built-in ports."""
+        return self.link("assoc", f"fuzz/ports/{self.mutants[0].port}_port.cpp")

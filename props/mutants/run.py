@@ -1,76 +1,84 @@
 #!/usr/bin/env python3
-"""Plants each mutant, and prints what kills it, how soon, and the length of the shrunk trace."""
+"""Plants each mutant, and prints what kills it. Fails if one survives, or if the checker's findings
+are too many or too often under another rule."""
 import argparse
-import json
 import os
 import subprocess
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
-from mutants import ROOT, Mutant, Workshop, read_mutants
+from mutants import BUILD, ROOT, Mutant, Workshop, check, read_mutants
 
-PORT_SOURCE = "fuzz/ports/dense_port.cpp"
-LIMIT = 10
+TEST_SECONDS = 120
 
 
-def timed_failure(words: list[str], folder: Path, limit: float) -> str:
-    """The seconds in which the program failed, or nothing if it passed. A hang is a failure."""
-    start = time.monotonic()
+@dataclass
+class Result:
+    mutant: Mutant
+    killer: str = ""
+    rules: list[str] = field(default_factory=list)
+    commands: int = 0
+
+
+def fails(words: list[str], folder: Path) -> bool:
+    """A test that runs out of time has shown nothing."""
     try:
-        status = subprocess.run(words, cwd=folder, capture_output=True, timeout=limit,
-                                env={**os.environ, "RC_PARAMS": "seed=1 noshrink=1"}).returncode
+        return subprocess.run(words, cwd=folder, capture_output=True, timeout=TEST_SECONDS,
+                              env={**os.environ, "RC_PARAMS": "seed=1 noshrink=1"}).returncode != 0
     except subprocess.TimeoutExpired:
-        return "hangs"
-    return f"{time.monotonic() - start:.1f} s" if status != 0 else ""
+        return False
 
 
-def search(workshop: Workshop, program: Path, *words: str) -> str:
-    """The time, shrinking included, and the trace's length, or nothing if no rule was broken."""
-    report = workshop.folder / "report.json"
-    seconds = timed_failure([str(program), *words, "--port", workshop.mutant.port, "--fail-fast",
-                             "--jobs", "1", "--timeout", "1", "--json", str(report)],
-                            workshop.folder, 300)
-    for row in json.loads(report.read_text())["ports"][0]["results"]:
-        if row["verdict"] == "fail":
-            lines = row["failures"][0]["trace"].splitlines()
-            length = sum(line.split()[0] not in ("rule", "}") for line in lines)
-            return f"{seconds}, {length}"
-    return ""
+def test_words(program: Path, test: str) -> list[str]:
+    return [str(program), *(["--gtest_fail_fast"] if test.endswith("_test.cpp") else [])]
 
 
-def properties(workshop: Workshop) -> str:
-    test = workshop.mutant.test
-    uses_c_api = "<assoc/assoc.h>" in (ROOT / test).read_text()
-    program = workshop.link(workshop.target_of(test), "ref/c/assoc.cpp" if uses_c_api else test)
-    options = ["--gtest_fail_fast"] if test.endswith("_test.cpp") else []
-    limit = 30 if workshop.mutant.kind == "other" else 3
-    return timed_failure([str(program), *options], workshop.folder, limit)
+@cache
+def require_passing_test(target: str, test: str) -> None:
+    if fails(test_words(BUILD / "bin" / target, test), BUILD):
+        raise SystemExit(f"{target} fails with no mutant")
 
 
-def try_mutant(mutant: Mutant, runs: int, libfuzzer: bool) -> tuple[bool, list[str]]:
+def try_mutant(mutant: Mutant, seed: int, libfuzzer: bool) -> Result:
+    result = Result(mutant)
     with tempfile.TemporaryDirectory() as name:
-        workshop = Workshop(mutant, ROOT / "build/release", Path(name) / "plain")
-        cells = {"properties": properties(workshop)}
-        killed = bool(cells["properties"])
-        if mutant.kind != "other":
-            program = workshop.link("assoc", PORT_SOURCE)
-            cells["corpus"] = search(workshop, program, "check", "--traces", "0")
-            command = "fuzz" if mutant.kind == "behaviour" else "stress"
-            results = [search(workshop, program, command, "--seconds", str(LIMIT), "--seed",
-                              str(seed + 1)) for seed in range(runs)]
-            cells[command] = "; ".join(result or "SURVIVES" for result in results)
-            killed = all(results)
+        workshop = Workshop([mutant], BUILD, Path(name) / "plain")
+        if mutant.kind == "other":
+            test, target = mutant.test, workshop.target_of(mutant.test)
+            require_passing_test(target, test)
+            uses_c_api = "<assoc/assoc.h>" in (ROOT / test).read_text()
+            program = workshop.link(target, "ref/c/assoc.cpp" if uses_c_api else test)
+            result.killer = Path(test).name * fails(test_words(program, test), workshop.folder)
+            return result
+        _, rows = check(workshop.checker(), mutant.port, "--seed", str(seed))
+        if rows:
+            result.killer, result.rules = "check", [row["name"] for row in rows]
+            lines = rows[0]["failures"][0]["trace"].splitlines()
+            result.commands = sum(line.split()[0] not in ("rule", "schedule", "tries", "}")
+                                  for line in lines)
         if libfuzzer and mutant.kind == "behaviour":
-            workshop = Workshop(mutant, ROOT / "build/fuzz", Path(name) / "instrumented")
-            program = workshop.link("fuzz_store", PORT_SOURCE)
-            found = timed_failure([str(program), "-max_total_time=60", "-timeout=2"],
-                                  workshop.folder, 300)
-            cells["fuzz"] += f"; libFuzzer {found or 'SURVIVES'}"
-            killed = killed and bool(found)
-    return killed, [cells.get(column, "") or ("no" if column in cells else "")
-                    for column in ("corpus", "properties", "fuzz", "stress")]
+            workshop = Workshop([mutant], ROOT / "build/fuzz", Path(name) / "instrumented")
+            program = workshop.link("fuzz_store", "fuzz/ports/dense_port.cpp")
+            result.killer *= fails([str(program), "-max_total_time=60", "-timeout=2"],
+                                   workshop.folder)
+    return result
+
+
+def judge(results: list[Result], is_whole_set: bool) -> None:
+    survivors = [each.mutant.name for each in results if not each.killer]
+    checked = [each for each in results if each.mutant.kind != "other"]
+    one_row = sum(len(each.rules) == 1 for each in checked)
+    named = sum(each.mutant.rule in each.rules for each in checked)
+    print(f"\n{len(results) - len(survivors)} of {len(results)} are killed. Of the {len(checked)} "
+          f"that a trace can show, {one_row} fail exactly one row, and {named} fail the rule that "
+          "they name.")
+    if survivors:
+        raise SystemExit(f"Survivors: {' '.join(survivors)}")
+    if is_whole_set and (one_row < 0.9 * len(checked) or named < 0.85 * len(checked)):
+        raise SystemExit("At least 90% must fail one row, and 85% the rule that they name.")
 
 
 def main() -> None:
@@ -84,20 +92,18 @@ def main() -> None:
         parser.error("one of those names no mutant")
     for mutant in mutants:
         mutant.mutated_files()
-
-    print("| Mutant | Rule | Corpus | Properties | Fuzzing | Stress |\n" + "|---" * 6 + "|")
-    survivors = []
-    # A race needs the cores to itself.
-    for racing, workers in ((False, os.cpu_count()), (True, 1)):
-        batch = [mutant for mutant in mutants if (mutant.kind == "race") == racing]
-        with ThreadPoolExecutor(workers) as pool:
-            results = pool.map(lambda m: try_mutant(m, options.runs, options.libfuzzer), batch)
-            for mutant, (killed, cells) in zip(batch, results):
-                print("|", " | ".join([mutant.name, mutant.rule, *cells]), "|", flush=True)
-                survivors += [] if killed else [mutant.name]
-    if survivors:
-        raise SystemExit(f"Survivors: {' '.join(survivors)}")
-    print(f"\nAll {len(mutants)} are killed.")
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        ports = sorted({each.port for each in mutants if each.kind != "other"})
+        if any(pool.map(lambda port: check(BUILD / "bin/assoc", port)[0], ports)):
+            raise SystemExit("A port fails with no mutant.")
+        print("| Mutant | Rule | Killed by | Rows that fail | Commands |\n" + "|---" * 5 + "|")
+        results = []
+        for result in pool.map(lambda job: try_mutant(job[0], job[1], options.libfuzzer),
+                               [(each, run + 1) for each in mutants for run in range(options.runs)]):
+            results.append(result)
+            print(f"| {result.mutant.name} | {result.mutant.rule} | {result.killer or 'SURVIVES'} "
+                  f"| {' '.join(result.rules)} | {result.commands or ''} |", flush=True)
+    judge(results, not options.names)
 
 
 if __name__ == "__main__":

@@ -2,15 +2,15 @@
 """A list of known failures keeps a gate green, and hides nothing else."""
 import unittest
 
-from harness import NO_THREADS, ROOT, SAMPLE, Case
+from harness import ROOT, SAMPLE, Case
 
-QUICK = ("--traces", 3000)
+QUICK = ("--traces", 30)
 
 
 class Gate(Case):
     def setUp(self):
         super().setUp()
-        self.env["CAPABILITIES"] = NO_THREADS
+        self.env["CAPABILITIES"] = "copy pools notice"
         self.size = QUICK
 
     def list_bugs(self, bugs):

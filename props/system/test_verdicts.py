@@ -84,10 +84,11 @@ class Search(Case):
     def test_thresholds_are_found_and_shown_as_one_repeat(self):
         for bug, rounds in (("loses-an-owner", 512), ("pool-page", 506), ("drops-key-1025", 1025),
                             ("16-bit-count", 65535)):
-            trace = self.first_finding(bug)["trace"]
-            counts = [int(count) for count in re.findall(r"repeat (\d+)", trace)]
-            self.assertAlmostEqual(max(counts), rounds, delta=2, msg=trace)
-            self.assertLess(trace.count("\n"), 18, trace)
+            finding = self.first_finding(bug)
+            least = int(re.search(r"at least (\d+)", finding["needs"])[1])
+            self.assertAlmostEqual(least, rounds, delta=2, msg=finding)
+            self.assertIn("repeat", finding["trace"])
+            self.assertLess(finding["trace"].count("\n"), 18, finding["trace"])
 
     def test_odd_values_and_small_limits_are_found(self):
         for bug, rule in (("32-bit-keys", "KEY-4"), ("four-rounds", "DEALLOC-7"),

@@ -75,7 +75,8 @@ enum class Quantity : std::uint8_t {
   references,
   objects,
   calls,
+  traces, // In one process.
 };
-inline constexpr unsigned quantity_count = 12;
+inline constexpr unsigned quantity_count = 13;
 
 } // namespace assoc::model
