@@ -36,5 +36,5 @@ if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
     PASS_REGULAR_EXPRESSION "AddressSanitizer: 40 byte\\(s\\) leaked in 1 allocation")
 endif()
 
-add_test(NAME check COMMAND assoc::command check --port dense --port runtime --port model)
-set_tests_properties(check PROPERTIES RUN_SERIAL ON)
+add_test(NAME check COMMAND assoc::command check --port dense --port runtime --port model --traces 12)
+add_test(NAME fuzz COMMAND assoc::command fuzz --port dense --port runtime --traces 20000 --seed 1)

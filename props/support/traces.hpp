@@ -3,6 +3,7 @@
 #include "catalogue.hpp"
 #include "in_process.hpp"
 #include "parse.hpp"
+#include "surroundings.hpp"
 
 #include <map>
 #include <string_view>
@@ -11,6 +12,7 @@ namespace assoc::kit::test {
 
 /// Runs a trace in this process, on a port that is kept for the next.
 inline Verdict check_on(const std::string &port, const Trace &trace, Level level = Level::safe) {
+  [[maybe_unused]] static const bool has_a_deep_stack = (settle_surroundings(), true);
   static const SharedTranscript transcript(1 << 18);
   static std::map<std::string, std::unique_ptr<InProcessRunner>> runners;
   std::unique_ptr<InProcessRunner> &runner = runners[port];
