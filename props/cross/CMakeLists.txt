@@ -7,15 +7,16 @@ cmake_path(SET root NORMALIZE "${CMAKE_CURRENT_SOURCE_DIR}/../..")
 
 include("${root}/fuzz/embed.cmake")
 assoc_embed_rules("${root}/SPEC.md" rules.inc)
-file(COPY /usr/include/fmt DESTINATION headers)
+file(COPY /usr/include/fmt /usr/include/nlohmann DESTINATION headers)
 set(googletest /usr/src/googletest/googletest)
 
-file(GLOB sources "${root}/fuzz/trace/*.cpp" "${root}/fuzz/drive/*.cpp" "${root}/fuzz/check/*.cpp"
+file(GLOB sources "${root}/fuzz/trace/*.cpp" "${root}/fuzz/drive/*.cpp" "${root}/fuzz/system/*.cpp"
+  "${root}/fuzz/check/*.cpp"
   "${root}/fuzz/search/generate*.cpp" "${root}/fuzz/ports/dense_port.cpp" "${root}/fuzz/ports/plain_host.cpp"
   "${root}/ref/model/*.cpp" "${root}/props/store/heap_test.cpp" "${root}/props/store/store_test.cpp"
   "${root}/props/store/faults_test.cpp" "${root}/props/store/threads_test.cpp")
 add_executable(cross_tests corpus_test.cpp ${sources} "${googletest}/src/gtest-all.cc" "${googletest}/src/gtest_main.cc")
-foreach(folder fuzz/trace fuzz/port fuzz/drive fuzz/check fuzz/search fuzz/ports ref/model ref/dense/include props/support)
+foreach(folder fuzz/system fuzz/trace fuzz/port fuzz/port/include fuzz/drive fuzz/check fuzz/search fuzz/ports ref/model ref/dense/include props/support)
   target_include_directories(cross_tests PRIVATE "${root}/${folder}")
 endforeach()
 target_include_directories(cross_tests SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}" "${CMAKE_CURRENT_BINARY_DIR}/headers"
@@ -24,3 +25,4 @@ target_compile_definitions(cross_tests PRIVATE FMT_HEADER_ONLY CORPUS="${root}/c
 target_compile_options(cross_tests PRIVATE -Wno-psabi)
 set_source_files_properties("${root}/fuzz/ports/dense_port.cpp" "${root}/props/store/threads_test.cpp" PROPERTIES COMPILE_OPTIONS -O2)
 target_link_options(cross_tests PRIVATE -static -pthread)
+target_link_libraries(cross_tests PRIVATE dl)
