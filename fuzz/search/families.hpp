@@ -20,7 +20,7 @@ TraceTexts value_traces(Capabilities capabilities);
 TraceTexts scale_traces(Capabilities capabilities);
 /// Each quantity past what 16 bits can count, where that makes sense.
 TraceTexts large_traces(Capabilities capabilities);
-/// The traces of `scale_traces` at one small size, and one of them at any.
+/// Those of `scale_traces` that take few commands at one small size, and any one at any size.
 TraceTexts scale_traces_at(std::uint32_t size, Capabilities capabilities);
 Trace random_scale_trace(Random &random, Capabilities capabilities);
 

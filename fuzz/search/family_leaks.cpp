@@ -1,6 +1,8 @@
 #include "families.hpp"
 
+#include "generate.hpp"
 #include "pattern.hpp"
+#include "print.hpp"
 
 namespace assoc::kit {
 
@@ -36,8 +38,14 @@ TraceTexts leak_traces(Capabilities capabilities) {
     for (const std::string &body : scale_traces_at(20, mortal)) {
       texts.push_back("churn 500 {\n" + body + "\n}");
     }
+    // Rare paths, such as those of refusals. The seeds are fixed, so that a gate can rely on them.
+    for (std::uint64_t seed = 0; seed < 150; ++seed) {
+      if (const Trace body = generate(seed, mortal); !body.has(Op::repeat)) {
+        texts.push_back("churn 500 {\n" + trace_text(body) + "}");
+      }
+    }
     add_expanded(texts, R"(churn 500 { new o; new v; set o k v retain; (
-       push; repeat 1600 { get o k }; pop
+       set o j o retain; push; repeat 800 { get o k; get o j }; pop; remove o
       |repeat 140 { new p+; set p+ k v assign; weak s+ p+ }
       |repeat 300 { set o k+ v retain-nonatomic }; repeat 300 { set o k+ nil }
       ) })");

@@ -4,6 +4,7 @@
 
 #include "parse.hpp"
 #include "pattern.hpp"
+#include "validate.hpp"
 
 #include <algorithm>
 #include <array>
@@ -69,6 +70,8 @@ constexpr std::array families{
   Family{many, R"(new o; new v; repeat $N { retain v }; set o k v $P
      (|reclass v nil|weak s v; load s; weak s nil|set v k o $P; remove v); repeat $N { release v }
      release v; get o k; set o k nil)"},
+  Family{many, R"(new v; new w; weak s v; set v k w $P; release w; repeat $N { retain v }
+     repeat $N { release v }; get v k; release v; (new h|new h at v); load s; get h k)"},
   Family{largest, R"(new v; weak s v; repeat $N { retain v; load s }
      repeat $N { release v; load s }; release v; load s)"},
   Family{many, R"(new o; new v; set o k v $P
@@ -112,7 +115,23 @@ constexpr std::array families{
      |remove o; set o k w $P
      |new p; set p k v $P; (remove p|release p)
      |new p; weak s p; load s; (|release p)
+     |cas o k+ nil v $P; cas o k+ w w $P
+     |create o k+ v $P; get-retained o k+
      |set o k2 v copy); get o k; get o k2 })"},
+  // A cache may tell by a narrow counter that nothing has changed.
+  Family{many, R"(new o; new p; new v; new w; set o k v $P; get o k; (
+      repeat $N { set o k w $P }
+     |set o k w $P; repeat $N { set p k w $P }
+     |set o k nil; repeat $N { set o k2 w $P; set o k2 nil }
+     |repeat $N { remove o }); get o k)", 1'030, 256},
+  // Something large inside something large.
+  Family{many, R"(new o; push; repeat $N { new a; repeat $N { new b; set a j+ b retain; release b }
+     set o k+ a retain; release a (|; get o k+) }; (release o|remove o); pop)", 65, 17},
+  Family{many, R"(new o; new p; repeat $N { new v; set o k+ v $P; release v; on dealloc v {
+     repeat $N { new w; set p j+ w retain; release w; get p j+ }; (remove p|list p) } }; remove o)",
+     34, 10},
+  Family{many, R"(new C class; new M metaclass of C; repeat $N { new v; set (C|M) k+ v $P; release v }
+     repeat $N { get C k+ }; dispose C)", 300, 33},
   // Rounds of teardown, and deallocs inside deallocs.
   Family{many, R"(new o; repeat $N { new v+; on dealloc v+ { set o (k|k+) v- retain-nonatomic
      release v- } }; set o k v+ retain-nonatomic; release v+; release o)", 1'030, 130},
@@ -144,6 +163,21 @@ constexpr std::array large_families{
      repeat $N { set o k+ v $P; set o k+ v assign; get o k+; set o k+ nil }; get o k)", 66'000, 9'000},
   Family{largest, R"(new o; new v
      repeat $N { new p; set p k v $P; release p; set o k v $P; remove o; get o k })", 66'000, 4'200},
+  Family{largest, "push; repeat $N { new v; autorelease v }; pop", 66'000, 4'200},
+  Family{largest, R"(new o; new v; new w; set o k v $P; get o k; repeat $N { set o k w $P }; get o k)",
+     65'536, 1'024},
+  // Each way in which a call can end, including those in which it does nothing.
+  Family{largest, R"(new o; new v; new w copies nil; set o k v $P; repeat $N { (
+      get o k2; set o k2 nil; remove v; get nil k; set o k v $P
+     |cas o k nil v $P; cas o k v v $P
+     |create o k w $P; list o
+     |set nil k v $P
+     |set o k v 2
+     |set o k2 w copy
+     |push; get-retained o k; pop
+     |weak s v; load s; weak s nil; load s
+     |weak s v; copy-weak t s; move-weak r t; destroy-weak r
+     |reclass o nil) }; set o k3 v $P; get o k; get o k3)", 66'000, 1'100},
   Family{largest, "repeat $N { new o+; set o+ k o- retain-nonatomic; release o- }; release o+",
      limits::dealloc_depth, 1'100},
 };
@@ -225,7 +259,10 @@ TraceTexts scale_traces_at(std::uint32_t size, Capabilities capabilities) {
   TraceTexts texts;
   for (const Family &family : families) {
     for (const std::string &variant : variants_of(family, capabilities)) {
-      texts.push_back(text_at(variant, size, "retain-nonatomic"));
+      if (const std::string text = text_at(variant, size, "retain-nonatomic");
+          validate(parse_trace("", text)) < 20 * size) {
+        texts.push_back(text);
+      }
     }
   }
   return texts;

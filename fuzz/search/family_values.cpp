@@ -14,6 +14,14 @@ void add_pair_of_keys(TraceTexts &texts, std::string_view first, std::string_vie
                "retain-nonatomic");
 }
 
+void add_policy(TraceTexts &texts, Policy number) {
+  add_expanded(texts,
+               "new o; new v; new w; set o k w retain-nonatomic; release w; "
+               "(set o k v $P|set o k nil $P|cas o k w v $P|create o k2 v $P); "
+               "release v; get o k; remove o",
+               std::to_string(number));
+}
+
 } // namespace
 
 TraceTexts value_traces(Capabilities capabilities) {
@@ -24,12 +32,18 @@ TraceTexts value_traces(Capabilities capabilities) {
     add_pair_of_keys(texts, std::to_string(usual_key), std::to_string(usual_key ^ bit));
     add_pair_of_keys(texts, std::to_string(bit), std::to_string((2 * bit) - 1));
     for (const PolicyName &known : policy_names) {
-      add_expanded(texts,
-                   "new o; new v; new w; set o k w retain-nonatomic; release w; "
-                   "(set o k v $P|set o k nil $P|cas o k w v $P|create o k2 v $P); "
-                   "release v; get o k; remove o",
-                   std::to_string(known.number ^ bit));
+      add_policy(texts, known.number ^ bit);
+      add_policy(texts, known.number | -bit); // As a narrower number would be extended.
     }
+    add_pair_of_keys(texts, std::to_string(usual_key | bit), std::to_string(usual_key | -bit));
+  }
+  // A hash may ignore the bits in which evenly spaced keys differ.
+  for (const char *key : {"#", "0x#0", "0x#000", "0x#00000", "0x#00000000", "0x#0000000000000"}) {
+    add_expanded(texts,
+                 fmt::format("new o; [70 new v#] [70 set o {0} v# $P] [70 get o {0}] "
+                             "[35 set o {0} nil] [70 get o {0}]",
+                             key),
+                 "retain-nonatomic");
   }
   for (const char *key : {"&o", "&v", "&w", "0", "-1", "-2", "-8", "-16", "-4096", "-8192"}) {
     add_pair_of_keys(texts, key, "k");

@@ -21,10 +21,13 @@ void insert_commands(Trace &trace, std::size_t index, Random &random, Capabiliti
   std::vector<Command> all = std::exchange(trace.commands, {});
   Generator generator(trace, random, capabilities);
   generator.adopt_objects_of(all);
-  generator.add_motifs(random.between(1, 2));
+  generator.add_motifs(random.between(1, 3));
   all.insert(all.begin() + static_cast<std::ptrdiff_t>(index), trace.commands.begin(),
              trace.commands.end());
   trace.commands = std::move(all);
+  if (random.one_in(2)) {
+    generator.audit();
+  }
 }
 
 } // namespace assoc::kit

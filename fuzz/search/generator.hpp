@@ -27,6 +27,10 @@ public:
       } else if (command.op == Op::make) {
         (random_.one_in(3) ? owners_ : values_).push_back(command.object);
       }
+      if (command.op == Op::weak) {
+        slots_.push_back(command.key);
+        weak_targets_.push_back(command.object);
+      }
       if (command.key.is_named()) {
         next_key_ = std::max(next_key_, command.key.number + 1);
       }
