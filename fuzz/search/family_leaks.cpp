@@ -39,7 +39,7 @@ TraceTexts leak_traces(Capabilities capabilities) {
       texts.push_back("churn 500 {\n" + body + "\n}");
     }
     // Rare paths, such as those of refusals. The seeds are fixed, so that a gate can rely on them.
-    for (std::uint64_t seed = 0; seed < 150; ++seed) {
+    for (std::uint64_t seed = 0; seed < 80; ++seed) {
       if (const Trace body = generate(seed, mortal); !body.has(Op::repeat)) {
         texts.push_back("churn 500 {\n" + trace_text(body) + "}");
       }

@@ -138,6 +138,13 @@ void add_growth_of_one_object(TraceTexts &texts) {
   add_race(texts, "retain v; retain v", "[270 retain v]", "(retain|release) v", "retain",
            "[270 release v]");
   add_race(texts, "repeat 272 { retain v }", "[270 release v]", "(retain|release) v", "retain", "");
+  // The other thread may take it all the way back meanwhile.
+  add_race(texts, "repeat 140 { retain v }", "[140 retain v]", "[140 release v]", "retain", "");
+  add_race(texts, "repeat 400 { retain v }", "[270 release v]", "[140 retain v]", "retain", "");
+  add_race(texts, "[20 set o b# v $P]", "[20 set o a# w $P]", "[20 set o b# nil]", "retain",
+           "[20 get o a#] [20 get o b#]");
+  add_race(texts, "[52 new a#] [52 set a# k w $P] set o k v $P; set p k v $P; release v",
+           "[52 release a#]", "(get o k; get p k|release o; remove p)", "retain-nonatomic");
   add_race(texts, "weak s v", "[20 weak t# v]", "(load s|weak r v|weak s x)", "retain",
            "release v; load s; load r; [20 load t#]");
 }
@@ -182,6 +189,9 @@ TraceTexts race_lifetime_traces(Capabilities capabilities) {
            "retain");
   add_race(texts, "set o k v $P; set o k2 w $P; release v; release w", "get o k; set o k nil",
            "get o k2; set o k2 nil", "retain");
+  // A pool that has been large may have left a page for the next one.
+  add_race(texts, "set o k v $P; push; repeat 1100 { push; get o k }; repeat 1101 { pop }",
+           "autorelease {w}", "autorelease {w}", "retain");
   add_race(texts, "set o k v $P", "cas o k v {w} $P", "set o k {w} $P; set o k v $P", "retain");
   return keep_possible(std::move(texts), capabilities);
 }
@@ -193,9 +203,6 @@ TraceTexts race_growth_traces(Capabilities capabilities) {
     const std::string made = "[52 new a#] [2 new b#] set o k v $P; set p k v $P; release v; ";
     const std::string_view policy = other[0] == 'g' ? "retain-nonatomic" : "retain";
     add_race(texts, made, "[52 set a# k w $P]", other, policy, owners);
-    if (other[0] != '[') {
-      add_race(texts, made + "[52 set a# k w $P]", "[52 release a#]", other, policy, owners);
-    }
   }
   add_race(texts, "weak s v; [26 new a#]", "[26 weak t# a#]", "(load s|weak r x)", "retain",
            "release v; release x; [26 release a#] load s; load r; [26 load t#]");
