@@ -1,26 +1,114 @@
 #!/usr/bin/python3
-"""The traces, programs and CMake samples in the documents run, and their lists are current."""
+"""The traces, programs and shell commands in the documents run, and their lists are current.
+
+Each page is followed from top to bottom in a folder of its own, as a reader would follow it.
+
+- A block whose first line is a comment that holds only a file's name is saved as that file.
+- Each command of an `sh` block must succeed, unless its line ends in `# exits with N`.
+- An `output` block shows what the block before it prints. `...` stands for any text.
+- A block that starts with ```sh not-run=REASON is only parsed. NOT_RUN has the reasons.
+"""
 import re
 import unittest
 
-from harness import ROOT, Case
+from harness import ROOT, SAMPLE, Case
 
 PAGES = [ROOT / "README.md", ROOT / "SPEC.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(.*)\n((?s:.*?))^```\n(?:\n```output\n((?s:.*?))^```\n)?", re.M)
+FILE_NAME = re.compile(r"(?:/\*|//|#) (\w[\w-]*\.\w+)(?: \*/)?\n")
+
+# Each reason for leaving a block out, and what every command of such a block must match.
+NOT_RUN = {
+    "builds-assoc": r"ci/\w+|cmake |cpack ",
+    "needs-libobjc2": r".*(libobjc\.so|assoc-objc2)",
+}
+
+# Stands in front of the installed command. A whole check would take most of the tests' time.
+SHORT_CHECKS = """#!/bin/sh
+if [ "$1" = check ]; then set -- "$@" --traces 70; fi
+exec "$0-itself" "$@"
+"""
 
 
-def samples(language):
-    """Each block of that language, with the `output` block that follows it, if any."""
-    pattern = rf"^```{language}\n(.*?)^```\n(?:\n```output\n(.*?)^```)?"
-    found = [sample for page in PAGES
-             for sample in re.findall(pattern, page.read_text(), re.M | re.S)]
-    assert found, language
+def blocks(page):
+    """The label and the text of each block, and the `output` block that follows it, if any."""
+    return BLOCK.findall(page.read_text())
+
+
+def samples(label):
+    found = [(text, output) for page in PAGES for its, text, output in blocks(page) if its == label]
+    assert found, label
     return found
+
+
+def without_effort(output):
+    """Drops lines of progress, and how many traces ran in how long."""
+    return re.sub(r"^\[\d+ s\] .*\n| \(\d+ traces?, .* s\)$", "", output, flags=re.M)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text()), re.M)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+class Shell(Case):
+    def follow(self, page):
+        for label, text, shown in blocks(page):
+            if name := FILE_NAME.match(text):
+                self.write(name[1], text)
+            elif label == "sh":
+                script = re.sub(r" +# exits with (\d)$", r" && exit 99 || test $? = \1", text,
+                                flags=re.M)
+                script = script.replace("--args assoc ", "--args assoc-itself ")  # For gdb.
+                output = without_effort(self.sh("sh", "-ec", script))
+                if shown:
+                    parts = re.split(r"^\.\.\.\n|\.\.\.", without_effort(shown), flags=re.M)
+                    self.assertRegex(output, rf"(?s)\A{'.*'.join(map(re.escape, parts))}\Z")
+
+    def test_each_page_can_be_followed(self):
+        self.install()
+        command = self.prefix / "bin/assoc"
+        command.rename(self.prefix / "bin/assoc-itself")
+        command.write_text(SHORT_CHECKS)
+        command.chmod(0o755)
+        home = self.folder
+        (home / "assoc").symlink_to(self.prefix)
+        self.env.update(HOME=str(home), PATH=f"{command.parent}:{self.env['PATH']}")
+        for page in PAGES:
+            with self.subTest(page.name):
+                self.folder = home / page.name
+                self.folder.mkdir()
+                self.follow(page)
+
+    def test_a_block_is_left_out_only_for_a_reason(self):
+        for page in PAGES:
+            for label, text, _ in blocks(page):
+                if label == "sh" or not re.match(r"(sh|bash|shell|console)\b", label):
+                    continue
+                with self.subTest(page.name, block=text):
+                    reason = label.removeprefix("sh not-run=")
+                    self.assertIn(reason, NOT_RUN)
+                    self.sh("sh", "-nc", text)
+                    for line in text.splitlines():
+                        self.assertRegex(line, f"^({NOT_RUN[reason]})")
+                    for script in re.findall(r"^ci/\w+", text, re.M):
+                        self.assertTrue((ROOT / script).is_file(), script)
+                    for option in re.findall(r"-D(ASSOC_\w+)", text):
+                        self.assertIn(f"option({option} ", (ROOT / "CMakeLists.txt").read_text())
 
 
 class Samples(Case):
     def test_traces_pass(self):
         for text, _ in samples("trace"):
             self.assoc("replay", self.write("sample.trace", text), "--port", "runtime")
+
+    def test_known_failures_are_read(self):
+        # This port lacks the listed bugs, so a file that has been understood makes the check fail.
+        for text, _ in samples("known-failures"):
+            verdicts = self.verdicts("check", *SAMPLE, "--level", "core", "--traces", 1,
+                                     "--known-failures", self.write("known.txt", text), status=1)
+            for rule in re.findall(r"^finding (\S+)", text, re.M):
+                self.assertEqual(verdicts[rule], "unexpected pass")
 
     def test_programs_print_what_is_shown(self):
         self.install()
@@ -32,22 +120,10 @@ class Samples(Case):
             for text, output in samples(language):
                 self.write(name, text)
                 if "assoc_port_open" in text:
-                    self.sh(compiler, "-shared", "-fPIC", name, *flags, "-o", "port.so")
-                    self.assoc("check", "--port", "port.so", "--traces", 3000)
+                    self.sh(compiler, "-Wall", "-Werror", "-shared", "-fPIC", name, *flags)
                 else:
                     self.sh(compiler, "-Wall", "-Werror", name, *flags)
                     self.assertEqual(self.sh("./a.out"), output)
-
-    def test_cmake_projects_build_and_pass_their_tests(self):
-        self.install()
-        for text, _ in samples("c"):
-            self.write("port.c" if "assoc_port_open" in text else "main.c", text)
-        for number, (text, _) in enumerate(samples("cmake")):
-            self.write("CMakeLists.txt", text)
-            self.sh("cmake", "-B", number, "-DCMAKE_C_COMPILER=clang-19",
-                    "-DCMAKE_CXX_COMPILER=clang++-19")
-            self.sh("cmake", "--build", number)
-            self.sh("ctest", "--test-dir", number, "--no-tests=error")
 
 
 class Lists(Case):
@@ -61,9 +137,12 @@ class Lists(Case):
 
     def test_links_lead_somewhere(self):
         for page in PAGES:
-            prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
-            for target in re.findall(r"\]\((?!http)([^)#]+)", prose):
-                self.assertTrue((page.parent / target).exists(), f"{page}: {target}")
+            prose = BLOCK.sub("", page.read_text())
+            for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+                target = page.parent / path if path else page
+                self.assertTrue(target.exists(), f"{page}: {path}")
+                if anchor:
+                    self.assertIn(anchor, anchors(target), page)
 
     def test_the_mutant_table_has_each_mutant(self):
         names = [name for path in (ROOT / "props/mutants").glob("*.toml")
