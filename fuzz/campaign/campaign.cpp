@@ -16,6 +16,7 @@ using Kind = Verdict::Kind;
 
 constexpr std::size_t most_inconclusive = 5;
 constexpr std::size_t most_witnesses = 300;
+constexpr std::size_t most_recurrences = 4;
 constexpr std::uint32_t layouts_to_try = 16;
 
 bool breaks_a_rule(const Trial &trial) { return trial.verdict.kind == Kind::broken_rule; }
@@ -24,7 +25,7 @@ bool breaks_a_rule(const Trial &trial) { return trial.verdict.kind == Kind::brok
 
 Campaign::Campaign(const IsolatedRunner &runner, const Scope &scope, std::vector<Finding> known)
     : findings(std::move(known)), runner_(runner), scope_(scope), steering_(scope) {
-  steering_.avoid(findings);
+  steer_by_sure_witnesses();
 }
 
 std::size_t Campaign::witness_count() const {
@@ -38,18 +39,16 @@ std::size_t Campaign::witness_count() const {
 void Campaign::replay_known() {
   std::vector<Trial> changed;
   std::uint64_t done = 0;
-  steering_.forget_triggers();
   for (Finding &finding : findings) {
     for (Witness &witness : finding.witnesses) {
       progress("replaying the known failures", done++);
       std::optional<Trial> other = replay_witness(witness, runner_, scope_);
       if (other) {
         changed.push_back(std::move(*other));
-      } else if (witness.status != Witness::Status::passes) {
-        steering_.avoid(witness.trigger);
       }
     }
   }
+  steer_by_sure_witnesses();
   for (Trial &trial : changed) {
     const std::string origin = fmt::format("a known failure that has changed, at {}:{}",
                                            trial.trace.file, trial.trace.commands.front().line);
@@ -57,7 +56,22 @@ void Campaign::replay_known() {
   }
 }
 
+// The trigger of a fault that comes and goes is a poor guess, and may cover most traces. So each
+// series starts without those, and takes them up only if the fault keeps getting in its way.
+void Campaign::steer_by_sure_witnesses() {
+  steering_.forget_triggers();
+  recurrences_ = 0;
+  for (const Finding &finding : findings) {
+    for (const Witness &witness : finding.witnesses) {
+      if (witness.is_in_force() && !witness.varies()) {
+        steering_.avoid(witness.trigger);
+      }
+    }
+  }
+}
+
 void Campaign::search(const Series &series) {
+  steer_by_sure_witnesses();
   Sweep sweep(series, runner_, scope_, steering_);
   const auto show = [&](std::uint64_t done) { progress(series.name, done); };
   for (std::uint64_t last = UINT64_MAX, times = 0; !has_ended_;) {
@@ -122,9 +136,14 @@ void Campaign::follow_up(Trial suspect, const Series &series, const Sweep &sweep
     return;
   }
   // No trigger can fence off a fault that depends on addresses or on earlier traces.
-  if (breaks_a_rule(suspect) && finding_that_varies(suspect.verdict.symptom) != nullptr &&
-      !always_fails_alone(suspect)) {
-    return;
+  if (const Finding *finding = finding_that_varies(suspect.verdict.symptom);
+      finding != nullptr && breaks_a_rule(suspect) && !always_fails_alone(suspect)) {
+    if (++recurrences_ % most_recurrences != 0) {
+      return;
+    }
+    if (recurrences_ == most_recurrences) {
+      return steering_.avoid({finding, 1});
+    }
   }
   std::uint32_t tries = 1;
   std::optional<Trial> failed =
@@ -153,8 +172,7 @@ bool Campaign::always_fails_alone(const Trial &failed) const {
 Finding *Campaign::finding_that_varies(Symptom symptom) {
   const auto found = std::ranges::find_if(findings, [&](const Finding &finding) {
     return std::ranges::any_of(finding.witnesses, [&](const Witness &witness) {
-      return witness.is_in_force() && (witness.comes_and_goes || witness.trace.has(Op::reset)) &&
-             witness.shows(symptom);
+      return witness.is_in_force() && witness.varies() && witness.shows(symptom);
     });
   });
   return found == findings.end() ? nullptr : &*found;
@@ -245,11 +263,13 @@ void Campaign::investigate(Trial failed, const std::string &origin, std::uint32_
 }
 
 void Campaign::record(Witness witness, Trial trial, const std::string &origin, Finding *finding) {
-  steering_.avoid(witness.trigger);
+  if (!witness.varies() || recurrences_ >= most_recurrences) {
+    steering_.avoid(witness.trigger);
+  }
   witness.trace.tags = {witness.rule};
   number_lines(witness.trace);
   trial.trace = witness.trace;
-  if (finding == nullptr && witness.comes_and_goes) {
+  if (finding == nullptr && witness.varies()) {
     finding = finding_that_varies(trial.verdict.symptom);
   }
   if (finding == nullptr) {

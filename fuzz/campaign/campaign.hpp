@@ -41,6 +41,7 @@ public:
   Tally tally;
 
 private:
+  void steer_by_sure_witnesses();
   void follow_up(Trial suspect, const Series &series, const Sweep &sweep);
   std::optional<Trial> reproduce(const Trial &suspect, const Sweep &sweep,
                                  std::uint32_t &tries) const;
@@ -53,6 +54,7 @@ private:
   const IsolatedRunner &runner_;
   Scope scope_;
   Steering steering_;
+  std::size_t recurrences_ = 0; // In this series, of faults that vary.
   bool has_ended_ = false;
 };
 

@@ -17,7 +17,21 @@ RuleSet rare_rules_of(const Witness &witness) {
   return rare;
 }
 
-std::string_view family_of(Rule rule) { return info(rule).id.substr(0, info(rule).id.find('-')); }
+/// Whether one mistake commonly breaks both.
+bool are_kin(Rule left, Rule right) {
+  using enum Rule;
+  static const std::array<RuleSet, 9> kin{{{SET_5, SET_6, SET_7, SET_11},
+                                           {REMOVE_2, REMOVE_3, DEALLOC_4, DEALLOC_7},
+                                           {DEALLOC_2, DEALLOC_3, SET_2},
+                                           {DEALLOC_5, DEALLOC_6},
+                                           {WEAK_1, WEAK_2, WEAK_3, WEAK_4, WEAK_5, WEAK_6},
+                                           {POOL_1, POOL_2, POOL_3, GET_3},
+                                           {SET_3, SET_8, SET_10},
+                                           {NOTICE_1, NOTICE_2},
+                                           {SYSTEM_1, SYSTEM_2}}};
+  return std::ranges::any_of(
+      kin, [&](const RuleSet &each) { return each.has(left) && each.has(right); });
+}
 
 bool are_alike_races(const Trigger &left, const Trigger &right) {
   const auto is_weak = [](const Trigger &trigger) { return trigger.rules.has(Rule::WEAK_1); };
@@ -29,10 +43,14 @@ bool are_alike_races(const Trigger &left, const Trigger &right) {
 }
 
 bool share_a_symptom(const Witness &old, const Witness &fresh) {
-  return std::ranges::any_of(fresh.seen, [&](const Sighting &each) { return old.shows(each.symptom); });
+  return std::ranges::any_of(fresh.seen,
+                             [&](const Sighting &each) { return old.shows(each.symptom); });
 }
 
 bool are_surely_alike(const Witness &old, const Witness &fresh) {
+  if (old.shows(Symptom::hang) || fresh.shows(Symptom::hang)) {
+    return share_a_symptom(old, fresh);
+  }
   return (old.crash_site != 0 && old.crash_site == fresh.crash_site) ||
          (old.rule == fresh.rule && (share_a_symptom(old, fresh) || !is_everyday(old.rule)));
 }
@@ -41,8 +59,8 @@ bool are_alike(const Witness &old, const Witness &fresh) {
   const Trigger &left = old.trigger;
   const Trigger &right = fresh.trigger;
   const bool same_symptom = share_a_symptom(old, fresh);
-  if (old.shows(Symptom::hang) || fresh.shows(Symptom::hang)) {
-    return same_symptom;
+  if (old.shows(Symptom::hang) != fresh.shows(Symptom::hang)) {
+    return false;
   }
   if (!left.racing.empty() && !right.racing.empty()) {
     return are_alike_races(left, right);
@@ -60,7 +78,7 @@ bool are_alike(const Witness &old, const Witness &fresh) {
   }
   // With nothing rare about it, a fault is in code that every call goes through.
   return (rare.empty() && fresh_rare.empty() && left.racing.empty() == right.racing.empty()) ||
-         (same_symptom && family_of(old.rule) == family_of(fresh.rule));
+         are_kin(old.rule, fresh.rule);
 }
 
 /// Smaller is plainer.
@@ -88,7 +106,8 @@ bool Witness::shows(Symptom symptom) const {
 
 // Only the first witness may attract a loose likeness, or each would lead on to the next.
 int Finding::likeness_to(const Witness &witness) const {
-  if (std::ranges::any_of(witnesses, [&](const Witness &old) { return are_surely_alike(old, witness); })) {
+  if (std::ranges::any_of(witnesses,
+                          [&](const Witness &old) { return are_surely_alike(old, witness); })) {
     return 2;
   }
   return are_alike(witnesses.front(), witness) ? 1 : 0;

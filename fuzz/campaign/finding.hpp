@@ -39,6 +39,8 @@ struct Witness {
   [[nodiscard]] bool is_in_force() const {
     return status == Status::not_run || status == Status::same;
   }
+  /// Whether it depends on addresses, timing or earlier traces.
+  [[nodiscard]] bool varies() const { return comes_and_goes || trace.has(Op::reset); }
   [[nodiscard]] bool shows(Symptom symptom) const;
 };
 

@@ -65,9 +65,11 @@ struct Search {
       std::ranges::for_each(std::span(all).first(has_systematic_part ? all.size() : 0),
                             [&](const Series &each) { run(each); });
     };
-    if (!options.no_corpus) {
-      run_each({stored_series("the corpus", builtin_corpus(), capabilities,
-                              {.warm = true, .random = 100})});
+    if (!options.no_corpus && has_systematic_part) {
+      Series corpus = stored_series("the corpus", builtin_corpus(), capabilities,
+                                    {.warm = true, .random = 100});
+      corpus.jobs = options.jobs;
+      campaign.search(corpus);
     }
     run_random(random_series(seed, capabilities));
     run_each(systematic_series(capabilities));
@@ -136,6 +138,10 @@ std::uint64_t fresh_seed(const Options &options) {
 ExitStatus check(const Options &options) {
   const std::uint64_t seed = options.seed.value_or(1);
   return run_campaign(options, Reach::all, seed, [&](const Search &search) {
+    if (options.seconds || options.traces) {
+      search.report.notes.emplace_back(
+          "--seconds and --traces also limit the searches of sizes, leaks and races");
+    }
     search.campaign.replay_known();
     search.run_users_traces();
     search.run_everything(seed, true);

@@ -20,7 +20,7 @@ public:
       return current->report(Callback(std::min(event, std::uint32_t(Callback::unknown))), subject);
     });
     if (port_ == nullptr) {
-      throw InputError("the port's assoc_port_open returned null");
+      throw InputError("the port could not start: its assoc_port_open gave null");
     }
     const bool has_names = port_->version == ASSOC_PORT_VERSION && port_->capabilities != nullptr;
     capabilities_ = accept_handshake(port_->version, has_names ? port_->capabilities : "");

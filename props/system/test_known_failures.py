@@ -26,7 +26,7 @@ class Gate(Case):
         self.list_bugs("drops-key-0")
         for seed in (2, 3):
             self.assertEqual(self.gate("drops-key-0", 0, "--seed", seed)["KEY-1"], "known failure")
-            self.assertIn("left unchecked", self.report["notes"][0])
+            self.assertIn("left unchecked", self.output)
         self.assertEqual(self.gate("", 1)["KEY-1"], "unexpected pass")
         self.assertIn("has been fixed", self.output)
         self.gate("", 1, "--write-known-failures", "./known.txt")
@@ -65,7 +65,7 @@ class Gate(Case):
         self.list_bugs("drops-key-0")
         before = self.read("known.txt")
         update = ("--write-known-failures", "known.txt")
-        self.assertEqual(self.gate("drops-key-0", 3, "--seconds", 0, *update)["KEY-1"],
+        self.assertEqual(self.gate("drops-key-0", 0, "--seconds", 0, *update)["KEY-1"],
                          "known failure")
         self.assertEqual(self.read("known.txt"), before)
         self.gate("drops-key-0 crashes-in-remove", 1, "--fail-fast", *update)
