@@ -130,7 +130,8 @@ void Campaign::follow_up(Trial suspect, const Series &series, const Sweep &sweep
     suspect = runner_.run(std::move(suspect.trace), scope_, {.effort = series.effort});
   }
   if (suspect.verdict.kind == Kind::pass) {
-    return tally.add(suspect.trace, suspect.verdict, suspect.races);
+    tally.add(suspect.trace, suspect.verdict, suspect.races);
+    return;
   }
   if (suspect.verdict.kind == Kind::excused || suspect.verdict.stop == Stop::past_limit) {
     return;
@@ -142,14 +143,16 @@ void Campaign::follow_up(Trial suspect, const Series &series, const Sweep &sweep
       return;
     }
     if (recurrences_ == most_recurrences) {
-      return steering_.avoid({finding, 1});
+      steering_.avoid({finding, 1});
+      return;
     }
   }
   std::uint32_t tries = 1;
   std::optional<Trial> failed =
       breaks_a_rule(suspect) ? reproduce(suspect, sweep, tries) : std::nullopt;
   if (failed) {
-    return investigate(std::move(*failed), origin, tries);
+    investigate(std::move(*failed), origin, tries);
+    return;
   }
   if (!breaks_a_rule(suspect) || suspect.ending.cause == ChildProcess::Ending::Cause::silent) {
     inconclusive.emplace_back(std::move(suspect), origin);

@@ -76,6 +76,13 @@ bool are_alike(const Witness &old, const Witness &fresh) {
   if (!rare.shared_with(fresh_rare).empty()) {
     return true;
   }
+  const bool meets_the_old_rule = std::ranges::any_of(all_rules(), [&](const RuleInfo &each) {
+    return fresh.steps.has(each.rule) && (each.rule == old.rule || are_kin(each.rule, old.rule));
+  });
+  if (rare.empty() && left.racing.empty() && meets_the_old_rule &&
+      (same_symptom || !right.racing.empty())) {
+    return true;
+  }
   // With nothing rare about it, a fault is in code that every call goes through.
   return (rare.empty() && fresh_rare.empty() && left.racing.empty() == right.racing.empty()) ||
          are_kin(old.rule, fresh.rule);

@@ -30,6 +30,7 @@ struct Witness {
   Trigger trigger;
   bool comes_and_goes = false;
   std::uintptr_t crash_site = 0;
+  RuleSet steps;      // All that the model followed on the way to the failure.
   std::string remark; // What went wrong, in words.
   Status status = Status::not_run;
   std::uint32_t first_line = 0; // Its place in the file, if it is from one.

@@ -95,7 +95,7 @@ std::string updated_known_failures(const KnownFailures &old, std::span<const Fin
 
   std::string text(old.text.empty() ? introduction : "");
   const bool is_crlf = old.text.find("\r\n") != std::string::npos;
-  const auto append = [&](std::string lines) {
+  const auto append = [&](const std::string &lines) {
     const bool is_open = !text.empty() && text.back() != '\n' && text.back() != '\r';
     for (const char c : (is_open && !lines.empty() ? "\n" : "") + lines) {
       text.append(c == '\n' && is_crlf ? "\r" : "").push_back(c);

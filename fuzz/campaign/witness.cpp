@@ -146,7 +146,8 @@ Witness witness_for(const Trial &shrunk, Experiments &experiments, Steering &ste
   Witness witness{.trace = shrunk.trace,
                   .rule = shrunk.verdict.rule,
                   .seen = {sighting_in(shrunk)},
-                  .crash_site = crash_site(shrunk)};
+                  .crash_site = crash_site(shrunk),
+                  .steps = shrunk.verdict.exercised};
   experiments.renew();
   try_other_layouts(witness, experiments);
 

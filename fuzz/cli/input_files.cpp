@@ -47,10 +47,9 @@ void find_traces(const fs::path &folder, std::vector<fs::path> above,
     } else if (!fs::exists(path, error) && !is_hidden) {
       fail(path, "this link leads nowhere");
     } else {
+      const char *if_visible = fs::is_directory(path) ? "a loop" : "not a .trace file";
       warn(fmt::format("{}: note: left out, since it is {}\n", path.string(),
-                       is_hidden                ? "hidden"
-                       : fs::is_directory(path) ? "a loop"
-                                                : "not a .trace file"));
+                       is_hidden ? "hidden" : if_visible));
     }
   }
 }

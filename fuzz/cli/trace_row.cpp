@@ -88,7 +88,8 @@ void judge_trace(const PortSetup &setup, Campaign &campaign, const Trace &trace,
   if (trial.verdict.kind == Kind::excused) {
     // The waiver covers only the commands that call on the rule.
     if (std::optional<Trial> other = campaign.failure_beyond_the_known(trace)) {
-      return fail_row(setup, std::move(*other), row);
+      fail_row(setup, std::move(*other), row);
+      return;
     }
     const std::string why = setup.why_left_out(trial.verdict.rule);
     row.status = why.empty() ? RowStatus::known : RowStatus::not_checked;

@@ -23,7 +23,8 @@ void Driver::arm(std::size_t index, Round round) {
   const Command &command = trace_->commands[index];
   const Id id = objects_.lookup(command.object, round);
   if (id == nil || objects_[id].life == Life::freed) {
-    return skip(Skip::absent);
+    skip(Skip::absent);
+    return;
   }
   const auto added = static_cast<std::uint32_t>(hooks_.size());
   hooks_.push_back({command_, 0, round});

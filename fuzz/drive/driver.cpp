@@ -180,14 +180,17 @@ void Driver::run_call(const Command &command, Round round) {
   ask_for_addresses(command, round);
   Call call;
   if (const std::optional<Skip> why = objects_.resolve(command, round, call)) {
-    return skip(*why);
+    skip(*why);
+    return;
   }
   if (gives_up_reference(call.op) && objects_[call.object].held == 0) {
-    return skip(Skip::not_held);
+    skip(Skip::not_held);
+    return;
   }
   objects_.apply(command, round, call);
   if (call.op == Op::dispose) {
-    return dispose(call.object);
+    dispose(call.object);
+    return;
   }
   stores_ += stores_value(call.op) ? 1 : 0;
   if (stores_value(call.op) && policy::is_system(call.policy)) {

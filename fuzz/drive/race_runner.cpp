@@ -13,8 +13,6 @@ namespace {
 using Mode = RaceControl::Mode;
 using std::chrono::microseconds;
 
-/// It stops a thread wherever it is. Few programs have a use for this one.
-constexpr int park_signal = SIGVTALRM;
 constexpr microseconds time_between_looks{30};
 /// A thread that runs for this long with no event is taken to be spinning.
 constexpr microseconds time_to_spin{100};
@@ -67,7 +65,7 @@ void RaceRunner::start(Racer &racer) {
   }
 }
 
-void RaceRunner::give_turn(Racer &racer) {
+void RaceRunner::give_turn(Racer &racer) const {
   if (!std::exchange(racer.has_run, true)) {
     sanitizer_release(&racer.started);
     racer.started.store(races_, std::memory_order_release);
@@ -99,13 +97,15 @@ void RaceRunner::watch(Racer &racer, std::optional<microseconds> time_slice) {
     }
     const bool has_moved = std::exchange(events, transcript_->count()) != events;
     if (!is_first_look && time_slice && has_moved) {
-      return park(racer);
+      park(racer);
+      return;
     }
     if (!is_first_look && may_be_blocked && racer.has_probe.load(std::memory_order_acquire)) {
       const std::chrono::nanoseconds time = racer.probe.processor_time();
       time_at_last_event = has_moved ? time : time_at_last_event.value_or(time);
       if (time - *time_at_last_event > time_to_spin || racer.probe.is_asleep()) {
-        return park(racer);
+        park(racer);
+        return;
       }
     }
     bell_.wait(heard, may_be_blocked ? time_slice.value_or(time_between_looks) : time_slice);

@@ -102,7 +102,7 @@ private:
   void serve(Racer &racer);
   void perform(Racer &racer);
   void make_call(Racer &racer);
-  void pass_place(Racer &racer);
+  void pass_place(Racer &racer) const;
   void add(Racer &racer, Event::Kind kind, const Call &call, std::int64_t number);
   static void stop_here();
   static bool give_up_turn();
@@ -112,7 +112,7 @@ private:
   void start(Racer &racer);
   void take_turns(std::uint32_t first);
   void run_freely();
-  void give_turn(Racer &racer);
+  void give_turn(Racer &racer) const;
   void watch(Racer &racer, std::optional<std::chrono::microseconds> time_slice = {});
   static void park(Racer &racer);
   [[nodiscard]] bool has_finished(const Racer &racer) const;

@@ -74,7 +74,7 @@ void RaceRunner::add(Racer &racer, Kind kind, const Call &call, std::int64_t num
   transcript_->add_racing({kind, made.thread, made.command, call, number});
 }
 
-void RaceRunner::pass_place(Racer &racer) {
+void RaceRunner::pass_place(Racer &racer) const {
   const StopPoint here{racer.call, racer.places++};
   if (racer.is_logged) {
     add_to_log(*control.log, here);

@@ -5,8 +5,6 @@
 #include <assoc/port.h>
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include <dlfcn.h>
 
 namespace assoc::kit {
@@ -17,7 +15,8 @@ public:
   explicit LibraryPort(decltype(assoc_port_open) *open) {
     current = this;
     port_ = open([](std::uint32_t event, std::uint64_t subject) {
-      return current->report(Callback(std::min(event, std::uint32_t(Callback::unknown))), subject);
+      return current->report(event > ASSOC_EVENT_LISTED ? Callback::unknown : Callback(event),
+                             subject);
     });
     if (port_ == nullptr) {
       throw InputError("the port could not start: its assoc_port_open gave null");

@@ -237,7 +237,9 @@ private:
       return !points.empty() && (points[stop].call == 0 || points[stop].call == points.back().call);
     };
     const std::uint32_t stop = random.below(points.size());
-    return scope_.capabilities.has(Capability::pools) && is_at_an_edge(stop) ? random.below(points.size()) : stop;
+    return scope_.capabilities.has(Capability::pools) && is_at_an_edge(stop)
+               ? random.below(points.size())
+               : stop;
   }
 
   bool try_random(const RaceEffort &effort) {

@@ -45,7 +45,7 @@ TraceTexts leak_traces(Capabilities capabilities) {
       }
     }
     add_expanded(texts, R"(churn 500 { new o; new v; set o k v retain; (
-       set o j o retain; push; repeat 800 { get o k; get o j }; pop; remove o
+       repeat 550 { push; get o k }; repeat 550 { pop }
       |repeat 140 { new p+; set p+ k v assign; weak s+ p+ }
       |repeat 300 { set o k+ v retain-nonatomic }; repeat 300 { set o k+ nil }
       ) })");

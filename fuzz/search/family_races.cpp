@@ -79,8 +79,8 @@ void add_entry_races(TraceTexts &texts) {
   add_race(texts, "set p k v $P; set o k v $P; release v", "release p",
            "(release o|get o k|set o k nil)", "retain");
 
-  for (const char *optional :
-       {"cas o k (v|nil) {w} $P", "create o k {w} $P; release {w}", "list o", "get-retained o k"}) {
+  for (const char *optional : {"cas o k (v {w} $P|nil {w} $P|v nil)",
+                               "create o k {w} $P; release {w}", "list o", "get-retained o k"}) {
     for (const char *before : {"set o k v $P", ""}) {
       add_race(texts, before, optional, optional, "retain");
       add_race(texts, before, optional, "(set o k {w} $P|remove o; set o {k} {w} $P)", "retain");

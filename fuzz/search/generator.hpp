@@ -39,6 +39,7 @@ public:
 
   void add_motifs(std::uint32_t count) {
     if (owners_.empty()) {
+      choose_usual_class();
       owners_.push_back(make());
     }
     while (count-- > 0) {
@@ -71,7 +72,7 @@ private:
       std::uint32_t odds;
       bool possible;
     };
-    const std::array<Feature, 24> features{{
+    const std::array<Feature, 25> features{{
         {&G::set_known_value, 2, true},
         {&G::set_nil, 2, true},
         {&G::remove, 2, true},
@@ -92,8 +93,9 @@ private:
         {&G::autorelease, 6, has(C::pools) && has(C::autorelease)},
         {&G::get_retained, 10, has(C::pools) && has(C::get_retained)},
         {&G::again, 6, true},
-        {&G::cas, 8, has(C::compare_and_set)},
-        {&G::create, 8, has(C::get_or_create)},
+        {&G::between_gets, 3, true},
+        {&G::cas, 5, has(C::compare_and_set)},
+        {&G::create, 6, has(C::get_or_create)},
         {&G::list, 8, has(C::list)},
         {&G::raw_policy, 16, has(C::any_policy)},
     }};
@@ -121,6 +123,7 @@ private:
 
   Name make(Command command = {.op = Op::make}) {
     command.object = static_cast<Name>(trace_.names.size());
+    command.value = command.op == Op::make && command.value == nil ? usual_class_ : command.value;
     trace_.names.emplace_back();
     add(command);
     return command.object;
@@ -310,6 +313,8 @@ private:
   void weak_slots(Focus focus);
   void store_weak(Key slot, Name target);
   void audit_weak_slots();
+  void choose_usual_class();
+  void between_gets(Focus focus);
   Trace &trace_;
   Random &random_;
   Capabilities capabilities_;
@@ -321,6 +326,7 @@ private:
   std::vector<Focus> used_;
   std::vector<Key> slots_;
   std::vector<Name> weak_targets_;
+  Name usual_class_ = nil;
   bool uses_system_ = false;
   bool odd_keys_ = false;
   std::uint32_t hook_odds_ = 0;

@@ -5,8 +5,34 @@
 
 namespace assoc::kit {
 
+/// A runtime may take other paths for a subclass's instances, in any feature.
+void Generator::choose_usual_class() {
+  for (std::uint32_t left = has(Capability::classes) && random_.one_in(8) ? random_.between(1, 3)
+                                                                          : 0;
+       left > 0; --left) {
+    usual_class_ = classes_.emplace_back(make({.op = Op::make_class, .value = usual_class_}));
+  }
+}
+
+/// A get may leave something in a cache that the change between does not clear.
+void Generator::between_gets(Focus focus) {
+  get(focus);
+  if (depth_ < 3) {
+    ++depth_;
+    (this->*random_.pick(motifs_))(focus);
+    --depth_;
+  }
+  get(focus);
+}
+
 void Generator::cas(Focus focus) {
-  const Name expected = random_.one_in(3) ? nil : any_value();
+  const auto last =
+      std::find_if(trace_.commands.rbegin(), trace_.commands.rend(), [&](const Command &each) {
+        return stores_value(each.op) && each.object == focus.owner && each.key == focus.key;
+      });
+  const Name likely = last == trace_.commands.rend() ? nil : last->value;
+  const Name other = random_.one_in(3) ? nil : any_value();
+  const Name expected = random_.one_in(3) ? other : likely;
   const Name value = random_.one_in(4) ? nil : any_object();
   store(Op::cas, focus, value, any_policy(), expected);
 }
@@ -98,7 +124,8 @@ void Generator::weak_slots(Focus focus) {
   for (std::uint32_t left = random_.between(1, 4); left > 0; --left) {
     const Op op = random_.pick(
         std::array{Op::weak, Op::weak, Op::copy_weak, Op::move_weak, Op::destroy_weak});
-    const Key slot = any_slot();
+    const bool starts_a_slot = op == Op::copy_weak || op == Op::move_weak;
+    const Key slot = starts_a_slot || random_.one_in(3) ? any_slot() : random_.pick(slots_);
     if (op == Op::weak) {
       const Name other = random_.one_in(3) ? nil : any_object();
       store_weak(slot, random_.one_in(2) ? target : other);

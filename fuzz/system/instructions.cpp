@@ -161,6 +161,7 @@ void catch_traps() {
   struct sigaction action{};
   action.sa_sigaction = on_trap;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
+  sigaddset(&action.sa_mask, park_signal);
   struct sigaction before{};
   if (sigaction(SIGTRAP, &action, &before) == 0 && before.sa_sigaction != on_trap) {
     other_traps = before;
@@ -209,9 +210,15 @@ void Stepping::pause() { is_stepping = false; }
 }
 
 void set_breakpoint(std::uintptr_t instruction, std::uint32_t passes, void (*stop)()) {
+  // Another thread may set the breakpoint as soon as this one is parked.
+  sigset_t parking;
+  sigemptyset(&parking);
+  sigaddset(&parking, park_signal);
+  pthread_sigmask(SIG_BLOCK, &parking, nullptr);
   if (make_writable(instruction)) {
     plant(instruction, passes, stop);
   }
+  pthread_sigmask(SIG_UNBLOCK, &parking, nullptr);
 }
 
 void clear_breakpoint() {

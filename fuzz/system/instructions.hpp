@@ -2,9 +2,13 @@
 // Linux, and uses SIGTRAP.
 #pragma once
 
+#include <csignal>
 #include <cstdint>
 
 namespace assoc::kit {
+
+/// For stopping a thread wherever it is. Few programs have a use for this one.
+inline constexpr int park_signal = SIGVTALRM;
 
 /// False on other systems, and under a debugger, an emulator or a sanitizer.
 bool can_stop_at_instructions();

@@ -16,6 +16,8 @@ using model::Policy;
 namespace policy = model::policy;
 
 /// operations.hpp describes each.
+// NOLINTNEXTLINE(readability-enum-initial-value): only those that a port is sent have fixed
+// numbers.
 enum class Op : std::uint8_t {
   reset = ASSOC_OP_RESET,
   make = ASSOC_OP_NEW,
@@ -77,7 +79,7 @@ enum class Callback : std::uint8_t {
   notice = ASSOC_EVENT_NOTICE,
   freed = ASSOC_EVENT_FREED,
   listed = ASSOC_EVENT_LISTED,
-  unknown,
+  unknown = UINT8_MAX,
 };
 
 /// Whether the driver may call the port from inside it.

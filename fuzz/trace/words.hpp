@@ -21,7 +21,7 @@ public:
   /// The current line, comment and all.
   [[nodiscard]] std::string_view text() const { return text_; }
   /// The same, with its line ending.
-  [[nodiscard]] std::string_view bytes() const { return {text_.data(), rest_.data()}; }
+  [[nodiscard]] std::string_view bytes() const { return {text_.begin(), rest_.begin()}; }
   [[noreturn]] void fail(std::string_view problem) const;
 
 private:

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Writes the known failures of one mutant. That list must be green on other seeds, and red both with
-a second mutant added and with the first one taken away."""
+"""Writes the known failures of one mutant. That list must be green on other seeds, and red both
+with a second mutant added and with the first one taken away."""
 import argparse
 import os
 import random

@@ -98,8 +98,8 @@ def main() -> None:
             raise SystemExit("A port fails with no mutant.")
         print("| Mutant | Rule | Killed by | Rows that fail | Commands |\n" + "|---" * 5 + "|")
         results = []
-        for result in pool.map(lambda job: try_mutant(job[0], job[1], options.libfuzzer),
-                               [(each, run + 1) for each in mutants for run in range(options.runs)]):
+        jobs = [(each, run + 1) for each in mutants for run in range(options.runs)]
+        for result in pool.map(lambda job: try_mutant(job[0], job[1], options.libfuzzer), jobs):
             results.append(result)
             print(f"| {result.mutant.name} | {result.mutant.rule} | {result.killer or 'SURVIVES'} "
                   f"| {' '.join(result.rules)} | {result.commands or ''} |", flush=True)

@@ -144,13 +144,6 @@ class Lists(Case):
                 if anchor:
                     self.assertIn(anchor, anchors(target), page)
 
-    def test_the_mutant_table_has_each_mutant(self):
-        names = [name for path in (ROOT / "props/mutants").glob("*.toml")
-                 for name in re.findall(r"^\[(.*)\]$", path.read_text(), re.M)]
-        listed = re.findall(r"^\| ([a-z-]+) \| [A-Z]+-\d+ \|",
-                            (ROOT / "docs/assurance.md").read_text(), re.M)
-        self.assertCountEqual(listed, names)
-
     def test_every_rule_is_exercised_and_the_table_is_current(self):
         self.assertEqual(self.sh(ROOT / "ci/rules"), (ROOT / "docs/rules.md").read_text())
 

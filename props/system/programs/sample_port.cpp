@@ -179,7 +179,8 @@ std::int64_t set(const assoc_call &call, bool compares) {
   Entry fresh{state.by_id[call.value], call.policy};
   if (fresh.holds() && (call.policy & 2) != 0) {
     const std::uint32_t id = report(ASSOC_EVENT_COPY, call.value);
-    fresh.value = id == 0 ? nullptr : (id == call.value ? retain(fresh.value) : make());
+    Object *same_or_nil = id == call.value ? retain(fresh.value) : nullptr;
+    fresh.value = id == state.by_id.size() ? make() : same_or_nil;
   } else if (fresh.holds()) {
     retain(fresh.value);
   }
@@ -206,7 +207,7 @@ std::int64_t set(const assoc_call &call, bool compares) {
   const Entry gone = matches ? old : fresh;
   const bool leaks = (gone.is_atomic() && BUG("set-nil-leaks-atomic")) ||
                      ((gone.policy & 2) != 0 && BUG("set-nil-leaks-copies"));
-  if (gone.holds() && !(call.value == 0 && leaks)) {
+  if (gone.holds() && (call.value != 0 || !leaks)) {
     BUG("autoreleases-old-value") ? autorelease(gone.value) : release(gone.value);
   }
   return matches ? 0 : ASSOC_REPLY_MISMATCH;
