@@ -41,22 +41,27 @@ std::vector<StopPoint> select_points(const StopLog &log) {
   std::vector<StopPoint> points(log.points.begin(), log.points.begin() + log.size);
   std::erase_if(points,
                 [](const StopPoint &point) { return is_in_the_c_library(point.instruction); });
-  std::map<std::uintptr_t, std::map<std::uint32_t, std::uint32_t>> passes; // Then by call.
+  std::map<std::pair<std::uintptr_t, std::uint32_t>, std::uint32_t>
+      passes; // By instruction and call.
+  // A second pass counts as other code, since it is rare for a call to take its lock again.
+  std::map<std::pair<std::uintptr_t, bool>, std::set<std::uint32_t>> calls_reaching;
   for (StopPoint &point : points) {
-    std::uint32_t &count = passes[point.instruction][point.call];
+    std::uint32_t &count = passes[{point.instruction, point.call}];
     point.passes = point.instruction == 0 ? point.passes : count;
     ++count;
+    calls_reaching[{point.instruction, point.passes > 0}].insert(point.call);
   }
   std::erase_if(points, [&](const StopPoint &point) {
-    const auto &calls = passes[point.instruction];
-    const bool is_middle_pass = point.passes >= 2 && point.passes + 1 != calls.at(point.call);
-    const bool is_middle_call = calls.size() > most_calls && point.call != calls.begin()->first &&
-                                point.call != calls.rbegin()->first;
+    const std::set<std::uint32_t> &calls = calls_reaching[{point.instruction, point.passes > 0}];
+    const bool is_middle_pass =
+        point.passes >= 2 && point.passes + 1 != passes[{point.instruction, point.call}];
+    const bool is_middle_call =
+        calls.size() > most_calls && point.call != *calls.begin() && point.call != *calls.rbegin();
     const bool is_common = is_long && 2 * calls.size() > log.points[log.size - 1].call;
     return point.instruction == 0
                ? point.passes > 8 || (point.call == 0 && point.passes == 0)
                : point.passes > most_passes || is_middle_pass || is_middle_call ||
-                     (is_common && point.call != calls.rbegin()->first);
+                     (is_common && point.call != *calls.rbegin());
   });
   return points;
 }

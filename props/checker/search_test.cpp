@@ -26,7 +26,7 @@ TEST(Generator, GivesTheSameTraceForASeedEverywhere) {
     }
   }
   // This changes with the generator, and must be the same under each compiler.
-  EXPECT_EQ(digest, 4854634558255140639U);
+  EXPECT_EQ(digest, 7148762045009012754U);
 }
 
 TEST(Generator, ReachesEveryRuleAndEveryPortPasses) {
