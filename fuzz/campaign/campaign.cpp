@@ -16,7 +16,7 @@ using Kind = Verdict::Kind;
 
 constexpr std::size_t most_inconclusive = 5;
 constexpr std::size_t most_witnesses = 300;
-constexpr std::size_t most_recurrences = 4;
+constexpr std::size_t most_recurrences = 100;
 constexpr std::uint32_t layouts_to_try = 16;
 
 bool breaks_a_rule(const Trial &trial) { return trial.verdict.kind == Kind::broken_rule; }
@@ -75,6 +75,8 @@ void Campaign::search(const Series &series) {
   Sweep sweep(series, runner_, scope_, steering_);
   const auto show = [&](std::uint64_t done) { progress(series.name, done); };
   for (std::uint64_t last = UINT64_MAX, times = 0; !has_ended_;) {
+    // Each recurrence of such a hang would otherwise take the whole time-out.
+    sweep.is_quick = finding_that_varies(Symptom::hang) != nullptr && !series.most_for_a_batch;
     std::optional<Trial> suspect = sweep.until_failure(tally, show);
     if (!suspect) {
       return;
@@ -146,6 +148,10 @@ void Campaign::follow_up(Trial suspect, const Series &series, const Sweep &sweep
       steering_.avoid({finding, 1});
       return;
     }
+  }
+  if (sweep.is_quick && suspect.ending.cause == ChildProcess::Ending::Cause::silent &&
+      !breaks_a_rule(runner_.run(suspect.trace, scope_, {.effort = series.effort}))) {
+    return; // It was only slow.
   }
   std::uint32_t tries = 1;
   std::optional<Trial> failed =

@@ -68,7 +68,7 @@ std::vector<Series> systematic_series(Capabilities capabilities) {
       of_texts(large_traces(capabilities),
                {.name = "large sizes", .events = 2'000'000, .most_for_a_batch = most}),
       of_texts(leak_traces(capabilities),
-               {.name = "the search for leaks", .events = 2'000'000, .most_for_a_batch = most})};
+               {.name = "the search for leaks", .events = 2'500'000, .most_for_a_batch = most})};
 }
 
 std::vector<Series> systematic_race_series(Capabilities capabilities) {

@@ -162,7 +162,8 @@ std::optional<Trial> Sweep::until_failure(Tally &tally,
           std::min(series_.size, next - (next % series_.batch) + series_.batch);
       Batch &batch = batches.emplace_back(std::exchange(next, end), end, job, transcripts[job]);
       batch.shared->at = batch.first;
-      batch.process.emplace(runner_.timeout(), [&](Heartbeat &beat) { run_batch(batch, beat); });
+      batch.process.emplace(runner_.timeout(is_quick),
+                            [&](Heartbeat &beat) { run_batch(batch, beat); });
     } else if (batches.empty()) {
       return std::nullopt;
     } else {

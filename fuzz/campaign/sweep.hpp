@@ -58,6 +58,7 @@ public:
   [[nodiscard]] Trace trace_at(std::uint64_t nth) const;
 
   std::uint64_t next = 0;        // After a failure, that of the trace that failed.
+  bool is_quick = false;         // As in Attempt.
   std::uint64_t batch_start = 0; // The first trace that its process ran.
 
 private:

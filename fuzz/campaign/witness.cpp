@@ -178,8 +178,9 @@ Witness witness_for(const Trial &shrunk, Experiments &experiments, Steering &ste
     trigger.rules = rules;
     trigger.threshold = rules.empty() ? std::optional(Threshold{Quantity::calls, 2}) : std::nullopt;
   }
-  if (trigger.threshold && witness.comes_and_goes) { // Other addresses may collide sooner.
-    trigger.threshold->least = std::max(3U, trigger.threshold->least / 2);
+  // Such a trace cannot be shrunk far, so most of what it does is by the way.
+  if (witness.comes_and_goes && trigger.racing.empty() && rules.has(witness.rule)) {
+    trigger = {.rules = {witness.rule}};
   }
   return witness;
 }

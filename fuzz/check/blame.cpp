@@ -158,6 +158,10 @@ Rule rule_for_a_race(const Run &run, const Deaths &deaths, const Departure &depa
                             run.events[departure.position].call.op != Op::list;
   const bool is_lifetime = owes_a_death || verdict.symptom == Symptom::early_death ||
                            verdict.symptom == Symptom::late_death;
+  if (is_lifetime && verdict.overlapped && verdict.exercised.has(THREAD_2) &&
+      !verdict.exercised.has(THREAD_6) && !verdict.exercised.has(THREAD_7)) {
+    return THREAD_2; // The get kept the wrong value alive.
+  }
   for (const Rule rule : {THREAD_7, THREAD_6, THREAD_5, is_lifetime ? THREAD_3 : THREAD_4, THREAD_1,
                           THREAD_2, THREAD_4}) {
     if (verdict.exercised.has(rule)) {

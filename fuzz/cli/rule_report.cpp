@@ -52,7 +52,11 @@ void judge_by_passes(const Campaign &campaign, const RuleInfo &rule, Row &row) {
   const Tally &tally = campaign.tally;
   const std::uint64_t passes = tally.by_rule[static_cast<std::size_t>(rule.rule)];
   const auto other = std::ranges::find_if(campaign.findings, [&](const Finding &finding) {
-    return std::ranges::count(finding.witnesses, rule.rule, &Witness::rule) > 0;
+    // A race's trigger takes out most of what would test the thread rules that it involves.
+    return std::ranges::any_of(finding.witnesses, [&](const Witness &witness) {
+      return witness.rule == rule.rule ||
+             (rule.needs.has(Capability::threads) && witness.steps.has(rule.rule));
+    });
   });
   if (other != campaign.findings.end()) {
     row.note = fmt::format("part of the finding under {}", info(other->rule()).id);

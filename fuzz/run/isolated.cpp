@@ -83,20 +83,23 @@ std::unique_ptr<InProcessRunner> IsolatedRunner::open(Transcript &transcript, He
   }
 }
 
+// A sanitizer takes a while to write its report.
+Seconds IsolatedRunner::timeout(bool is_quick) const {
+  return is_quick && !is_sanitized() ? timeout_ / 50 : timeout_;
+}
+
 Trial IsolatedRunner::run(Trace trace, const Scope &scope, const Attempt &attempt) const {
-  // A sanitizer takes a while to write its report.
-  const Seconds timeout = attempt.is_quick && !is_sanitized() ? timeout_ / 50 : timeout_;
   for (std::size_t room = events_for(validate(trace));;) {
     auto transcript = std::make_shared<const SharedTranscript>(room);
     const SharedMemory<RaceCounts> counts;
-    ChildProcess::Ending ending = ChildProcess(timeout, [&](Heartbeat &heartbeat) {
-                                    const auto runner =
-                                        open(**transcript, heartbeat, attempt.layout);
-                                    runner->counts = &*counts;
-                                    runner->run(trace, scope, attempt.effort);
-                                    runner->finish();
-                                    ChildProcess::leave();
-                                  }).wait();
+    ChildProcess::Ending ending =
+        ChildProcess(timeout(attempt.is_quick), [&](Heartbeat &heartbeat) {
+          const auto runner = open(**transcript, heartbeat, attempt.layout);
+          runner->counts = &*counts;
+          runner->run(trace, scope, attempt.effort);
+          runner->finish();
+          ChildProcess::leave();
+        }).wait();
     if ((*transcript)->stopped() != Stop::out_of_room) {
       Trial trial = conclude(std::move(trace), std::move(transcript), std::move(ending), scope);
       trial.races = *counts;

@@ -49,7 +49,7 @@ public:
   IsolatedRunner(PortSource source, Seconds timeout);
 
   [[nodiscard]] const PortSource &source() const { return source_; }
-  [[nodiscard]] Seconds timeout() const { return timeout_; }
+  [[nodiscard]] Seconds timeout(bool is_quick) const;
   /// How the port's start ended. If that shows a fault, it has no capabilities.
   [[nodiscard]] const ChildProcess::Ending &start() const { return start_; }
   [[nodiscard]] const std::optional<PortFault> &start_fault() const { return start_fault_; }

@@ -45,7 +45,7 @@ TraceTexts leak_traces(Capabilities capabilities) {
       }
     }
     add_expanded(texts, R"(churn 500 { new o; new v; set o k v retain; (
-       repeat 550 { push; get o k }; repeat 550 { pop }
+       repeat 800 { push; get o k }; repeat 800 { pop }
       |repeat 140 { new p+; set p+ k v assign; weak s+ p+ }
       |repeat 300 { set o k+ v retain-nonatomic }; repeat 300 { set o k+ nil }
       ) })");
