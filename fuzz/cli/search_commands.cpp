@@ -78,6 +78,15 @@ struct Search {
     run(free_race_series(seed, capabilities));
   }
 
+  /// A fault that comes and goes has no end of witnesses, and needs only one.
+  [[nodiscard]] std::size_t sure_witnesses() const {
+    std::size_t count = 0;
+    for (const Finding &finding : campaign.findings) {
+      count += std::ranges::count(finding.witnesses, false, &Witness::varies);
+    }
+    return count;
+  }
+
   /// A list must hold on seeds that nobody has tried, so this goes on until several add nothing.
   /// Each new trigger changes how the systematic traces are steered, so those are then run again.
   void search_further(std::uint64_t seed) const {
@@ -85,9 +94,9 @@ struct Search {
     constexpr int most_seeds = 24;
     for (int tried = 0, quiet = 0;
          !campaign.findings.empty() && quiet < quiet_seeds && tried < most_seeds; ++tried) {
-      const std::size_t witnesses = campaign.witness_count();
+      const std::size_t witnesses = sure_witnesses();
       run_everything(seed_of(seed, tried) >> 32, quiet == quiet_seeds - 1);
-      quiet = campaign.witness_count() == witnesses ? quiet + 1 : 0;
+      quiet = sure_witnesses() == witnesses ? quiet + 1 : 0;
     }
   }
 };

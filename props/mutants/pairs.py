@@ -35,14 +35,16 @@ def faults_of(first: Mutant, second: Mutant, seeds: int, size: list[str]) -> lis
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="only these mutants, two by two")
     parser.add_argument("--pairs", type=int, default=20, help="how many, drawn at random")
     parser.add_argument("--seeds", type=int, default=5, help="on how many each list must be green")
     parser.add_argument("--traces", help="shorten each search to this many traces")
     options = parser.parse_args()
     mutants = [each for each in read_mutants() if each.kind != "other"]
     draw = random.Random(1)
-    pairs: list[tuple[Mutant, Mutant]] = []
-    while len(pairs) < options.pairs:
+    named = [next(each for each in mutants if each.name == name) for name in options.names]
+    pairs = list(zip(named[::2], named[1::2]))
+    while not named and len(pairs) < options.pairs:
         first, second = draw.sample(mutants, 2)
         pairs += [(first, second)] if can_be_combined(first, second) else []
     size = ["--traces", options.traces] if options.traces else []

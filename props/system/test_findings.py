@@ -37,8 +37,8 @@ class Findings(Case):
 
     def test_a_hang_that_comes_and_goes_is_bounded_and_can_be_listed(self):
         check = ("--traces", 30, "--timeout", 0.2)
-        finding = self.only_finding("hangs-now-and-then", *check, "--write-known-failures", "k")
-        self.assertIn("comes and goes", finding["needs"])
+        self.only_finding("hangs-now-and-then", *check, "--write-known-failures", "k")
+        self.assertIn("comes and goes", self.read("k"))
         self.assoc("check", *SAMPLE, *check, "--seed", 2, "--known-failures", "k")
 
     def test_damage_that_takes_several_traces_is_saved_and_the_search_goes_on(self):
