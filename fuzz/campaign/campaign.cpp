@@ -124,7 +124,7 @@ void Campaign::follow_up(Trial suspect, const Series &series, const Sweep &sweep
   const std::string origin = suspect.trace.file.empty()
                                  ? fmt::format("{}, trace {}", series.name, sweep.next)
                                  : suspect.trace.file;
-  if (steering_.has_met_a_trigger(suspect.trace, suspect.verdict)) {
+  if (steering_.has_strayed(suspect.trace, suspect.verdict)) {
     ++tally.steered;
     return;
   }
@@ -188,12 +188,16 @@ Finding *Campaign::finding_that_varies(Symptom symptom) {
 }
 
 /// A simpler policy may have led the shrinker to a known bug, so the original's policies count.
-Finding *Campaign::finding_met_by(const Trial &shrunk, const Trace &original) {
+Finding *Campaign::finding_met_by(const Trial &shrunk, const Trace &original,
+                                  bool any_mismatch_will_do) {
   Verdict on_model = steering_.run_on_model(shrunk.trace);
   on_model.exercised.add(shrunk.verdict.exercised);
   const auto found = std::ranges::find_if(findings, [&](const Finding &finding) {
     return std::ranges::any_of(finding.witnesses, [&](const Witness &witness) {
-      return witness.is_in_force() && witness.shows(shrunk.verdict.symptom) &&
+      return witness.is_in_force() &&
+             (witness.shows(shrunk.verdict.symptom) ||
+              (any_mismatch_will_do && shrunk.verdict.stop == Stop::none &&
+               !witness.shows(Symptom::crash) && !witness.shows(Symptom::hang))) &&
              witness.trigger.is_met_by(shrunk.trace, on_model) &&
              witness.trigger.policies_are_met_by(original);
     });
@@ -217,7 +221,8 @@ const Finding *Campaign::explanation_for(const Trial &failed) {
   };
   const Trial shrunk =
       Experiments(runner_, scope_, failed, progress).shrunk(failed, has_same_symptom);
-  const Finding *finding = finding_met_by(shrunk, failed.trace);
+  // One bug may show as a wrong reply in one trace, and as an early death in another.
+  const Finding *finding = finding_met_by(shrunk, failed.trace, true);
   return finding != nullptr && !failure_beyond_the_known(failed.trace) ? finding : nullptr;
 }
 
@@ -233,7 +238,7 @@ void Campaign::investigate(Trial failed, const std::string &origin, std::uint32_
   }
   const auto is_clear = [&](const Trial &trial) {
     return !steering_.meets_a_trigger(trial.trace) &&
-           !steering_.has_met_a_trigger(trial.trace, trial.verdict);
+           !steering_.has_strayed(trial.trace, trial.verdict);
   };
   const bool was_clear = is_clear(failed);
   Trial shrunk = experiments.shrunk(failed, [&](const Trial &trial) {
@@ -245,7 +250,7 @@ void Campaign::investigate(Trial failed, const std::string &origin, std::uint32_
     const Trial further = experiments.shrunk(shrunk, [&](const Trial &trial) {
       return trial.verdict.symptom == shrunk.verdict.symptom;
     });
-    finding = finding_met_by(further, shrunk.trace);
+    finding = finding_met_by(further, shrunk.trace, false);
   }
   // Experiments give up on a silent port early, so a hang counts only after the whole time-out.
   if (shrunk.ending.cause == ChildProcess::Ending::Cause::silent && finding == nullptr &&

@@ -47,7 +47,7 @@ private:
                                  std::uint32_t &tries) const;
   void investigate(Trial failed, const std::string &origin, std::uint32_t tries);
   void record(Witness witness, Trial trial, const std::string &origin, Finding *finding);
-  Finding *finding_met_by(const Trial &shrunk, const Trace &original);
+  Finding *finding_met_by(const Trial &shrunk, const Trace &original, bool any_mismatch_will_do);
   [[nodiscard]] bool always_fails_alone(const Trial &failed) const;
   Finding *finding_that_varies(Symptom symptom);
 

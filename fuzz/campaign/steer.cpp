@@ -121,13 +121,16 @@ Verdict Steering::run_once(const Trace &trace, bool keeps_uses) {
   }
 }
 
-bool Steering::has_met_a_trigger(const Trace &trace, const Verdict &on_port) const {
-  return std::ranges::any_of(triggers_,
+bool Steering::has_strayed(const Trace &trace, const Verdict &on_port) const {
+  return !on_port.exercised.shared_with(avoided_rules_).empty() ||
+         std::ranges::any_of(triggers_,
                              [&](const Trigger &each) { return each.is_met_by(trace, on_port); });
 }
 
 bool Steering::meets_a_trigger(const Trace &trace) {
-  return !triggers_.empty() && has_met_a_trigger(trace, run_on_model(trace));
+  const Verdict on_model = triggers_.empty() ? Verdict{} : run_on_model(trace);
+  return std::ranges::any_of(triggers_,
+                             [&](const Trigger &each) { return each.is_met_by(trace, on_model); });
 }
 
 bool Steering::apply(Trace &trace) {

@@ -24,8 +24,9 @@ public:
   /// True if that changed the trace.
   bool apply(Trace &trace);
   [[nodiscard]] bool meets_a_trigger(const Trace &trace);
-  /// Whether a port's run met one after all, as it may by releasing in an order of its own.
-  [[nodiscard]] bool has_met_a_trigger(const Trace &trace, const Verdict &on_port) const;
+  /// Whether a port's run met one, or called on a waived rule, after all. It may do so by releasing
+  /// values in an order of its own.
+  [[nodiscard]] bool has_strayed(const Trace &trace, const Verdict &on_port) const;
 
   /// The verdict on the model's own run, with any threads one after another.
   Verdict run_on_model(const Trace &trace, bool keeps_uses = false);

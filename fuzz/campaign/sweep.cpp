@@ -82,9 +82,9 @@ void Sweep::run_batch(const Batch &batch, Heartbeat &heartbeat) const {
     effort.seed += shared.at;
     shared.races = {};
     const Verdict verdict = runner->check(trace, scope_, effort);
-    // A known bug that was met after all may have damaged the port, even if nothing shows yet.
+    // A run that has strayed may have damaged the port, even if nothing shows yet.
     if (verdict.kind != Verdict::Kind::pass ||
-        (!trace.has(Op::thread) && steering_.has_met_a_trigger(trace, verdict))) {
+        (!trace.has(Op::thread) && steering_.has_strayed(trace, verdict))) {
       ChildProcess::leave();
     }
     shared.tally.add(trace, verdict, shared.races);

@@ -87,6 +87,13 @@ Verdict judge(const Trace &trace, const Transcript &transcript, const Scope &sco
     start = end;
     ++verdict.peaks[std::size_t(model::Quantity::traces)];
   } while (start < events.size() && !verdict.left_the_model());
+  // What a waived rule did to the port may outlast a reset.
+  if (verdict.kind == Kind::broken_rule) {
+    verdict.exercised.shared_with(scope.excusing()).for_each([&](Rule rule) {
+      verdict.kind = Kind::excused;
+      verdict.rule = rule;
+    });
+  }
   return verdict;
 }
 

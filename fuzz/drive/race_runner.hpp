@@ -104,7 +104,7 @@ private:
   void make_call(Racer &racer);
   void pass_place(Racer &racer) const;
   void add(Racer &racer, Event::Kind kind, const Call &call, std::int64_t number);
-  static void stop_here();
+  static void stop_here(std::uintptr_t place);
   static bool give_up_turn();
   static void wait_for_turn();
 

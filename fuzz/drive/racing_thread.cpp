@@ -57,9 +57,9 @@ bool RaceRunner::give_up_turn() {
   return true;
 }
 
-void RaceRunner::stop_here() {
-  const std::uintptr_t instruction = std::exchange(current->stop, std::nullopt)->instruction;
-  current->runner->add(*current, Kind::preempted, {}, static_cast<std::int64_t>(instruction));
+void RaceRunner::stop_here(std::uintptr_t place) {
+  current->stop.reset();
+  current->runner->add(*current, Kind::preempted, {}, static_cast<std::int64_t>(place));
   give_up_turn();
 }
 
@@ -81,7 +81,7 @@ void RaceRunner::pass_place(Racer &racer) const {
   }
   if (racer.stop && racer.stop->instruction == 0 && racer.stop->call == here.call &&
       racer.stop->passes == here.passes) {
-    stop_here();
+    stop_here(0);
   }
   if (control.mode == Mode::free && racer.random() % 2 == 0) {
     jitter(racer.random);

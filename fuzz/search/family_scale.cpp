@@ -154,7 +154,7 @@ constexpr std::array large_families{
      repeat $N { get o+ k })", 66'000, 9'000},
   Family{largest, R"(new o; new v; set o k v retain; release v; push; get o k; set o k nil
      repeat $N { push }; new w; set o k w retain; release w; get o k; set o k nil
-     repeat $N { pop }; pop)", 66'000, 9'000},
+     repeat $N { pop }; pop)", 9'000, 9'000}, // GNUstep refuses 10,000 pools on purpose.
   Family{largest, "new v; repeat $N { weak s+ v }; release v; new h (|at v); repeat $N { load s+ }",
      66'000, 9'000},
   Family{largest, R"(repeat $N { new v+; weak s+ v+ }; repeat $N { load s+; release v+; load s+ })",

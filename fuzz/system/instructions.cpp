@@ -38,7 +38,7 @@ struct Breakpoint {
   std::atomic<bool> is_set{false};
   Byte original = 0;
   std::uint32_t passes = 0;
-  void (*stop)() = nullptr; // Null if it is only a stage in stepping.
+  OnBreakpoint stop = nullptr; // Null if it is only a stage in stepping.
 } breakpoint;
 
 struct sigaction other_traps;
@@ -66,7 +66,7 @@ bool ends_stepping(const Byte *code, greg_t call) {
           call == SYS_vfork || call == SYS_rt_sigaction);
 }
 
-void plant(std::uintptr_t address, std::uint32_t passes, void (*stop)()) {
+void plant(std::uintptr_t address, std::uint32_t passes, OnBreakpoint stop) {
   auto *place = reinterpret_cast<volatile Byte *>(address);
   breakpoint.place = place;
   breakpoint.original = *place;
@@ -135,13 +135,21 @@ void after_step(greg_t *registers) {
   go_on(registers);
 }
 
+/// A stub that jumps to another library has no name, so there it is the call that led to it.
+std::uintptr_t place_to_name(const greg_t *registers) {
+  const Byte *code = code_at(registers[REG_RIP]);
+  return code[0] == 0xff && code[1] == 0x25
+             ? *reinterpret_cast<const std::uintptr_t *>(registers[REG_RSP]) - 1
+             : registers[REG_RIP];
+}
+
 void at_breakpoint(greg_t *registers) {
   *breakpoint.place = breakpoint.original;
   --registers[REG_RIP];
   if (owns_breakpoint && breakpoint.is_set && breakpoint.passes-- > 0) {
     registers[REG_EFL] |= trap_flag;
   } else if (breakpoint.is_set.exchange(false) && owns_breakpoint) {
-    breakpoint.stop != nullptr ? breakpoint.stop() : go_on(registers);
+    breakpoint.stop != nullptr ? breakpoint.stop(place_to_name(registers)) : go_on(registers);
   }
 }
 
@@ -209,7 +217,7 @@ void Stepping::pause() { is_stepping = false; }
   }
 }
 
-void set_breakpoint(std::uintptr_t instruction, std::uint32_t passes, void (*stop)()) {
+void set_breakpoint(std::uintptr_t instruction, std::uint32_t passes, OnBreakpoint stop) {
   // Another thread may set the breakpoint as soon as this one is parked.
   sigset_t parking;
   sigemptyset(&parking);
@@ -239,8 +247,8 @@ Stepping::Stepping(Visit /*visit*/) {}
 Stepping::~Stepping() = default;
 void Stepping::pause() {}
 void Stepping::resume() {}
-void set_breakpoint(std::uintptr_t /*instruction*/, std::uint32_t /*passes*/, void (* /*stop*/)()) {
-}
+void set_breakpoint(std::uintptr_t /*instruction*/, std::uint32_t /*passes*/,
+                    OnBreakpoint /*stop*/) {}
 void clear_breakpoint() {}
 
 } // namespace assoc::kit

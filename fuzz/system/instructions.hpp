@@ -28,10 +28,13 @@ public:
   static void resume();
 };
 
+/// Given the address by which a report should name the place.
+using OnBreakpoint = void (*)(std::uintptr_t place);
+
 /// Has `stop` called, from a signal handler, when this thread is about to run the instruction after
 /// having run it `passes` times. There is one breakpoint, and any other thread that meets it clears
 /// it. Where the code cannot be changed, nothing happens.
-void set_breakpoint(std::uintptr_t instruction, std::uint32_t passes, void (*stop)());
+void set_breakpoint(std::uintptr_t instruction, std::uint32_t passes, OnBreakpoint stop);
 void clear_breakpoint();
 
 } // namespace assoc::kit

@@ -58,7 +58,7 @@ void FuzzedPort::check(Trace trace, const RaceEffort &effort) {
   steering_.apply(trace);
   running = &trace;
   const Verdict verdict = runner_.check(trace, scope_, effort);
-  if (verdict.kind == Verdict::Kind::broken_rule && !steering_.has_met_a_trigger(trace, verdict)) {
+  if (verdict.kind == Verdict::Kind::broken_rule && !steering_.has_strayed(trace, verdict)) {
     fmt::print(stderr, "{}",
                printable(explanation_text(explain(conclude(trace, transcript_, {}, scope_)))));
     print_running_trace();

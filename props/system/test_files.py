@@ -122,7 +122,7 @@ class Surroundings(Case):
             self.assertIn('"kind": "crash"', self.read("r.json"))
 
     def test_a_check_with_many_jobs_fits_in_a_gigabyte(self):
-        self.assoc("check", "--jobs", 20, gigabytes=1)
+        self.assoc("check", "--port", "runtime", "--jobs", 20, gigabytes=1)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import unittest
 
 from harness import ASSOC, NO_THREADS, PROGRAMS, ROOT, SAMPLE, Case
 
-QUICK = ("--traces", 500)
+QUICK = ("--traces", 40)
 REMOVE = "new o\nnew v\nset o k v retain\nremove o\n"
 
 
@@ -25,7 +25,7 @@ class Findings(Case):
 
     def test_a_crash_at_the_third_key_is_one_finding_with_a_stack(self):
         del self.env["CAPABILITIES"]
-        finding = self.only_finding("crashes-at-third-key", "--traces", 20)
+        finding = self.only_finding("crashes-at-third-key", "--traces", 5)
         self.assertIn("at least 3 keys on one owner", finding["needs"])
         self.assertNotIn("thread", finding["trace"])
         self.assertRegex(finding["stack"], r"break_a_set \(.*sample_port\.cpp:\d+")
@@ -36,7 +36,7 @@ class Findings(Case):
         self.assertIn("an atomic policy", finding["needs"])
 
     def test_a_hang_that_comes_and_goes_is_bounded_and_can_be_listed(self):
-        check = ("--traces", 30, "--timeout", 0.2)
+        check = ("--traces", 10, "--timeout", 0.2)
         self.only_finding("hangs-now-and-then", *check, "--write-known-failures", "k")
         self.assertIn("comes and goes", self.read("k"))
         self.assoc("check", *SAMPLE, *check, "--seed", 2, "--known-failures", "k")

@@ -25,7 +25,7 @@ class Adapter(Case):
     def test_the_installed_command_checks_the_add_on(self):
         self.install()
         del self.env["LD_LIBRARY_PATH"]
-        output = self.sh(self.prefix / "bin/assoc", "check", "--seconds", 1,
+        output = self.sh(self.prefix / "bin/assoc", "check", "--traces", 12,
                          "--objc", self.prefix / "lib/libassoc-objc.so")
         for rule in ("DEALLOC-3", "OWNER-5", "REFUSE-1", "SYSTEM-1", "THREAD-2"):
             self.assertRegex(output, rf"(?s)\npass:.* {rule}\s")

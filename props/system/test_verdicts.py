@@ -21,6 +21,14 @@ class CorrectPorts(Case):
             self.assoc("fuzz", *SAMPLE, "--traces", 100_000, "--seed", 1, "--level", level)
             self.assoc("stress", *SAMPLE, "--traces", 8, "--seed", 1, "--level", level)
 
+    def test_damage_from_a_waived_rule_is_not_blamed_on_a_later_trace(self):
+        self.env["BUG"] = "late-entries-outlast-a-reset"
+        trace = self.write("a.trace", "new o\nnew v\non dealloc v { set o k o assign }\n"
+                           "set o k v retain\nrelease v\nreset\nnew p\nget p k\n")
+        self.assoc("replay", trace, *SAMPLE, status=1)
+        self.assertIn("calls on DEALLOC-7",
+                      self.assoc("replay", trace, *SAMPLE, "--level", "objc4", status=3))
+
     def test_many_lists_are_no_flood(self):
         self.assoc("replay", self.write(
             "a.trace", "new o\nnew v\nrepeat 1800 {\nset o k+ v assign\nlist o\n}\n"))
@@ -117,7 +125,7 @@ class Races(Case):
             output = self.sh(*ONE_PROCESSOR, ASSOC, "check", *SAMPLE, "--fail-fast", status=1)
             self.assertIn("error: THREAD-2", output)
             self.assertIn("-- preempted --", output)
-            self.assertRegex(output, r"sample_port\.cpp:\d+")
+            self.assertRegex(output, r"stopped in: thread \d: \S+.* \(\S+:\d+\)")
             saved = re.search(r"reproduce: +assoc replay (\S+)", output)[1]
             self.assertRegex(self.read(saved), r"schedule \d@\d+")
             for _ in range(10):

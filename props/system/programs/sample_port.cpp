@@ -75,6 +75,7 @@ assoc_report report;
 State state;
 Lock lock;
 long resets = 0;
+bool is_haunted = false;
 thread_local std::vector<std::deque<Object *>> pools;
 
 void release(Object *object);
@@ -140,7 +141,8 @@ void release(Object *object) {
   report(ASSOC_EVENT_DYING, object->id);
   report(ASSOC_EVENT_DESTRUCT, object->id);
   for (int round = 1; (object->is_flagged || QUIRK("no-flag")) && clear(object, true); ++round) {
-    if (round == 4 && BUG("four-rounds")) {
+    if ((round == 4 && BUG("four-rounds")) || BUG("late-entries-outlast-a-reset")) {
+      is_haunted = is_haunted || (round == 1 && state.table.contains(object));
       break;
     }
   }
@@ -221,6 +223,9 @@ std::int64_t get(const assoc_call &call) {
   }
   if (entry.is_atomic() || (entry.holds() && QUIRK("every-get-autoreleases"))) {
     autorelease(retain(entry.value));
+  }
+  if (is_haunted && state.by_id.size() == 2) {
+    return ASSOC_REPLY_UNKNOWN;
   }
   if (entry.value == nullptr || (resets == 30 && BUG("wrong-in-round-30"))) {
     return 0;
