@@ -47,6 +47,14 @@ void Campaign::replay_known() {
         changed.push_back(std::move(*other));
       }
     }
+    // If a bug that depends on addresses still shows, a witness that passes has only been lucky.
+    if (std::ranges::any_of(finding.witnesses, &Witness::comes_and_goes) &&
+        std::ranges::count(finding.witnesses, Witness::Status::same, &Witness::status) > 0) {
+      for (Witness &witness : finding.witnesses) {
+        witness.status =
+            witness.status == Witness::Status::passes ? Witness::Status::not_run : witness.status;
+      }
+    }
   }
   steer_by_sure_witnesses();
   for (Trial &trial : changed) {
