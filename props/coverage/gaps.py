@@ -48,9 +48,10 @@ def main() -> None:
     for file in json.load(sys.stdin)["data"][0]["files"]:
         path = Path(file["filename"])
         lines = path.read_text().splitlines()
+        is_judge = path.parent.name == "check"
         for goal in goals_of(file):
-            totals[goal.measure].append(goal.met)
-            if not goal.met:
+            totals[goal.measure + " in the judge" * is_judge].append(goal.met)
+            if not goal.met and not is_judge:
                 reason = lines[goal.line - 2].partition("// Not covered: ")[2]
                 unexplained += not reason
                 print(f"{path.name}:{goal.line}: {goal.measure}: {reason or 'NOT EXPLAINED'}")
