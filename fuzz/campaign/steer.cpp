@@ -46,10 +46,14 @@ Indices commands_behind(const Trigger &trigger, const Trace &trace, const Verdic
 
 /// Halves the longest repeats or, if there are none, drops the end of the trace.
 void make_smaller(Trace &trace, std::uint32_t least) {
-  const std::uint32_t longest = std::ranges::max(trace.commands, {}, &Command::rounds).rounds;
+  std::uint32_t longest = 0;
+  for (const Command &command : trace.commands) {
+    longest = std::max(longest, command.op == Op::repeat ? command.rounds : 0);
+  }
   if (longest > 1) {
     for (Command &command : trace.commands) {
-      command.rounds = std::min(command.rounds, std::max(1U, std::min(least - 1, longest / 2)));
+      const std::uint32_t most = std::max(1U, std::min(least - 1, longest / 2));
+      command.rounds = command.op == Op::repeat ? std::min(command.rounds, most) : command.rounds;
     }
     return;
   }
@@ -81,14 +85,17 @@ void Steering::avoid(std::span<const Finding> findings) {
 }
 
 Verdict Steering::run_on_model(const Trace &trace, bool keeps_uses) {
-  if (trace.has(Op::churn)) { // Two rounds call on all that many would.
+  const auto is_long_churn = [](const Command &each) {
+    return each.op == Op::churn && each.rounds > 2;
+  };
+  if (const auto churn = std::ranges::find_if(trace.commands, is_long_churn);
+      churn != trace.commands.end()) {
+    const auto index = static_cast<std::uint32_t>(churn - trace.commands.begin());
     Trace brief = trace;
-    const auto churn = std::ranges::find(brief.commands, Op::churn, &Command::op);
-    *churn = {.op = Op::repeat, .rounds = 2};
+    brief.commands[index].rounds = 2; // Those call on all that many would.
     Verdict verdict = run_on_model(brief, keeps_uses);
     verdict.exercised.add(Rule::MEMORY_1);
-    verdict.uses.push_back(
-        {Rule::MEMORY_1, nil, nil, std::uint32_t(churn - brief.commands.begin())});
+    verdict.uses.push_back({Rule::MEMORY_1, nil, nil, index});
     return verdict;
   }
   // Which rules a hook calls on may depend on the order of releases, and most ports use one of two.
@@ -110,7 +117,9 @@ Verdict Steering::run_on_model(const Trace &trace, bool keeps_uses) {
 }
 
 Verdict Steering::run_once(const Trace &trace, bool keeps_uses) {
-  for (std::size_t room = trace.has(Op::repeat) ? events_for(validate(trace)) : 0;;) {
+  for (std::size_t room =
+           trace.has(Op::repeat) && !trace.has(Op::churn) ? events_for(validate(trace)) : 0;
+       ;) {
     std::vector<Event> many(room > usual_.size() ? room : 0);
     Transcript transcript(many.empty() ? usual_ : many);
     driver_.run(trace, transcript);

@@ -56,7 +56,7 @@ class Gate(Case):
 
     def test_a_race_is_known_until_it_is_fixed(self):
         self.env["CAPABILITIES"] = "pools threads"
-        self.size = ("--traces", 3)
+        self.size = ("--traces", 20)
         self.list_bugs("retains-late")
         self.assertEqual(self.gate("retains-late", 0, "--seed", 2)["THREAD-2"], "known failure")
         self.assertEqual(self.gate("", 1)["THREAD-2"], "unexpected pass")
