@@ -15,10 +15,8 @@ using model::nil;
 using model::Policy;
 namespace policy = model::policy;
 
-/// operations.hpp describes each.
-// NOLINTNEXTLINE(readability-enum-initial-value): only those that a port is sent have fixed
-// numbers.
-enum class Op : std::uint8_t {
+/// operations.hpp describes each. Only those that a port is sent have fixed numbers.
+enum class Op : std::uint8_t { // NOLINT(readability-enum-initial-value)
   reset = ASSOC_OP_RESET,
   make = ASSOC_OP_NEW,
   retain = ASSOC_OP_RETAIN,

@@ -55,7 +55,7 @@ template <class Contender> Figures measure(std::size_t least_owners, std::size_t
 
 /// In a child, whose heap no earlier measurement has left holes in.
 template <class Contender> void measure_apart(benchmark::State &state) {
-  const assoc::SharedMemory<Figures> figures;
+  const assoc::kit::SharedMemory<Figures> figures;
   while (state.KeepRunning()) {
     const pid_t child = fork();
     if (child == 0) {
