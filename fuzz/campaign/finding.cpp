@@ -79,8 +79,7 @@ bool are_alike(const Witness &old, const Witness &fresh) {
   const bool meets_the_old_rule = std::ranges::any_of(all_rules(), [&](const RuleInfo &each) {
     return fresh.steps.has(each.rule) && (each.rule == old.rule || are_kin(each.rule, old.rule));
   });
-  if (rare.empty() && left.racing.empty() && meets_the_old_rule &&
-      (same_symptom || !right.racing.empty())) {
+  if (rare.empty() && left.racing.empty() && meets_the_old_rule && same_symptom) {
     return true;
   }
   // With nothing rare about it, a fault is in code that every call goes through.

@@ -266,7 +266,7 @@ private:
         }
         schedule.add({thread, any_stop(thread, random)});
       }
-      schedule.add({order.size() == 2 ? first : order[random.below(2)]});
+      schedule.add({order.size() <= 2 ? first : order[random.below(2)]});
       runner_.transcript_.schedule = {};
       const bool by_timer = round % 2 == 1 && !can_stop_at_instructions();
       if (!(by_timer ? run_once({.mode = Mode::timer}) : try_schedule(schedule))) {

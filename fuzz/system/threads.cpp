@@ -49,7 +49,13 @@ void on_yield(bool (*handler)()) { yield_handler.store(handler, std::memory_orde
 // The program's own definition comes before the C library's.
 extern "C" int sched_yield() noexcept(noexcept(::sched_yield())) {
   const auto handler = yield_handler.load(std::memory_order_relaxed);
-  return handler != nullptr && handler() ? 0 : static_cast<int>(syscall(SYS_sched_yield));
+  // On a busy machine a thread that only yields gets so little time that its hang would be slow to
+  // show. One that sleeps is timed by the clock.
+  const timespec moment{0, 1'000};
+  if (handler == nullptr || !handler()) {
+    syscall(SYS_nanosleep, &moment, nullptr);
+  }
+  return 0;
 }
 
 namespace {
