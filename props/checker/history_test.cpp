@@ -122,6 +122,12 @@ TEST(Histories, OfARemoveThatReturnsEarly) {
   EXPECT_EQ(judge_schedule(text, early, Level::objc4).kind, Verdict::Kind::excused);
 }
 
+TEST(Histories, OfAReleaseThatKillsWhatAnEntryHolds) {
+  const std::string text = "new o\nnew v\nset o k v retain\nthread {\nrelease v\n}\nrelease o";
+  EXPECT_EQ(broken(text, "1! 2! 3! t1 5! t0 7 dying1 x2 freed1 7=0"), Rule::none);
+  EXPECT_EQ(broken(text, "1! 2! 3! t1 5 x2 5=0 t0 7 x1 7=0"), Rule::THREAD_3);
+}
+
 TEST(Histories, OfTwoCreators) {
   const std::string text = "new o\nnew v\nnew w\nthread {\ncreate o k v retain\n}\nthread "
                            "{\ncreate o k w retain\n}\nrelease o\nrelease v\nrelease w";
