@@ -38,12 +38,44 @@ TEST(Addresses, MergeInEitherOrderUnlessTheyWereSeenToDiffer) {
   addresses.share(2, 4);
   addresses.keep_apart(1, 6);
   addresses.keep_apart(1, 3);
+  EXPECT_TRUE(addresses.could_share(7, 3));
   EXPECT_TRUE(addresses.could_share(1, 2));
   addresses.share(5, 1);
   addresses.share(2, 1);
   EXPECT_TRUE(addresses.same(4, 5));
   EXPECT_FALSE(addresses.could_share(6, 4));
   EXPECT_TRUE(addresses.could_share(4, 7));
+}
+
+TEST(Addresses, FitBetweenOthersOnlyIfThereWasAGap) {
+  model::Addresses addresses = one_after_another(1);
+  addresses.add(); // 2 is still alive when 3 is made.
+  addresses.add();
+  addresses.share(1, 3);
+  EXPECT_FALSE(addresses.could_share(1, 2));
+  model::Addresses late = one_after_another(0);
+  late.add(); // 1 is still alive when 2 is made, and both are freed before 3.
+  late.add();
+  late.vacate(1);
+  late.vacate(2);
+  late.add();
+  late.share(1, 3);
+  EXPECT_FALSE(late.could_share(1, 2));
+}
+
+TEST(Model, TakesAnHeirFromThePortUnlessItIsATaggedPointer) {
+  struct Allocator : model::Program {
+    Id heir_of(Id /*freed*/) override { return 3; }
+  } allocator;
+  for (const bool is_tagged : {false, true}) {
+    model::Model model(allocator);
+    model.make();
+    model.make();
+    model.set(1, 8, 2, policy::assign);
+    model.release(2);
+    is_tagged ? model.make_tagged() : model.make();
+    EXPECT_EQ(model.get(1, 8), is_tagged ? 2U : 3U);
+  }
 }
 
 TEST(Model, NamesTheRuleThatAWaitingHookTests) {

@@ -53,6 +53,8 @@ def main() -> None:
             totals[goal.measure + " in the judge" * is_judge].append(goal.met)
             if not goal.met and not is_judge:
                 reason = lines[goal.line - 2].partition("// Not covered: ")[2]
+                if lines[goal.line - 1].lstrip().startswith("assert("):
+                    reason = "an assertion never fails."
                 unexplained += not reason
                 print(f"{path.name}:{goal.line}: {goal.measure}: {reason or 'NOT EXPLAINED'}")
     for measure, results in totals.items():
