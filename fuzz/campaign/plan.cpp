@@ -55,7 +55,7 @@ Series random_series(std::uint64_t seed, Capabilities capabilities) {
       .name = fmt::format("fuzzing with seed {}", seed),
       .trace_at = [=](std::uint64_t nth) { return random_trace(seed_of(seed, nth), capabilities); },
       .size = is_library ? 120'000U : 6'000U,
-      .batch = is_library ? 4'000U : 500U};
+      .batch = is_library ? 10'000U : 500U};
 }
 
 std::vector<Series> systematic_series(Capabilities capabilities) {

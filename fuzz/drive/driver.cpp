@@ -57,10 +57,10 @@ void Driver::record(Kind kind, const Call &call, std::int64_t number) {
   if (!running()) {
     return;
   }
-  const Event event{.kind = kind, .command = command_, .call = call, .number = number};
-  transcript_->add(event);
-  if (options_.on_event) {
-    options_.on_event(event);
+  // Built in place, since a copy of what was just written field by field stalls the processor.
+  transcript_->add({.kind = kind, .command = command_, .call = call, .number = number});
+  if (options_.on_event) [[unlikely]] {
+    options_.on_event({.kind = kind, .command = command_, .call = call, .number = number});
   }
   if (transcript_->count() > limits::events) {
     stop(Stop::past_limit, fmt::format("a run may have at most {} events", limits::events));
