@@ -272,6 +272,10 @@ void Campaign::investigate(Trial failed, const std::string &origin, std::uint32_
       patient.layout = again;
       confirmed = runner_.run(shrunk.trace, scope_, patient);
     }
+    if (!breaks_a_rule(confirmed)) { // A slow moment may have misled the shrinker.
+      patient.layout = failed.layout;
+      confirmed = runner_.run(failed.trace, scope_, patient);
+    }
     if (!breaks_a_rule(confirmed)) {
       inconclusive.emplace_back(std::move(shrunk), origin);
       return;
