@@ -22,6 +22,7 @@ TEST(Addresses, AreSharedOnlyByObjectsWhoseLivesDoNotOverlap) {
   addresses.add(); // 2 and 3 stay alive.
   addresses.add();
   EXPECT_TRUE(addresses.could_share(1, 2));
+  EXPECT_TRUE(addresses.could_share(2, 1));
   EXPECT_FALSE(addresses.could_share(2, 3));
   EXPECT_FALSE(addresses.could_share(3, 2));
   EXPECT_FALSE(addresses.could_share(1, 9));
