@@ -58,28 +58,30 @@ static void set(Thing *owner, GQuark quark, Thing *value, uint64_t policy) {
                           holds ? g_object_unref : NULL);
 }
 
-typedef struct {
-  GObject *owner;
-  GSList *held; /* the detached values that the owner held */
-} Removal;
-
-static void detach(GQuark quark, gpointer value, gpointer context) {
-  Removal *removal = context;
-  GDestroyNotify destroy = NULL;
-  if (quark >= FIRST_QUARK &&
-      g_object_replace_qdata(removal->owner, quark, value, NULL, NULL, &destroy) &&
-      destroy != NULL) {
-    removal->held = g_slist_prepend(removal->held, value);
+static void note_quark(GQuark quark, G_GNUC_UNUSED gpointer value, gpointer found) {
+  if (quark >= FIRST_QUARK) {
+    g_array_append_val(found, quark);
   }
 }
 
-/* All are detached first, because a release may use the owner's keys, or free the owner. */
+/* All are detached first, because a release may use the owner's keys, or free the owner. They are
+ * listed before that, because GLib 2.84's walk misses some entries if the list changes under it. */
 static void remove_all(GObject *owner) {
-  if (owner != NULL) {
-    Removal removal = {owner, NULL};
-    g_datalist_foreach(&owner->qdata, detach, &removal);
-    g_slist_free_full(removal.held, g_object_unref);
+  if (owner == NULL) {
+    return;
   }
+  GArray *found = g_array_new(FALSE, FALSE, sizeof(GQuark));
+  g_datalist_foreach(&owner->qdata, note_quark, found);
+  GSList *held = NULL;
+  for (guint index = 0; index < found->len; ++index) {
+    const GQuark quark = g_array_index(found, GQuark, index);
+    gpointer value = g_object_get_qdata(owner, quark);
+    GDestroyNotify destroy = NULL;
+    g_object_replace_qdata(owner, quark, value, NULL, NULL, &destroy);
+    held = destroy != NULL ? g_slist_prepend(held, value) : held;
+  }
+  g_array_unref(found);
+  g_slist_free_full(held, g_object_unref);
 }
 
 static int64_t id_of(gpointer address) {
