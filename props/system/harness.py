@@ -71,5 +71,9 @@ class Case(unittest.TestCase):
         self.env.update(PKG_CONFIG_PATH=f"{self.prefix}/lib/pkgconfig",
                         LD_LIBRARY_PATH=f"{self.prefix}/lib", CMAKE_PREFIX_PATH=str(self.prefix))
 
+    def without_bases_bugs(self):
+        """From 1.31 on, GNUstep Base has weak references, and docs/runtimes.md lists their bugs."""
+        return "--known-failures", self.write("base.txt", "WEAK-3\nTHREAD-7\n")
+
     def flags(self, package, *options):
         return shlex.split(self.sh("pkg-config", *(options or ("--cflags", "--libs")), package))

@@ -26,7 +26,7 @@ class Adapter(Case):
         self.install()
         del self.env["LD_LIBRARY_PATH"]
         output = self.sh(self.prefix / "bin/assoc", "check", "--traces", 12,
-                         "--objc", self.prefix / "lib/libassoc-objc.so")
+                         "--objc", self.prefix / "lib/libassoc-objc.so", *self.without_bases_bugs())
         for rule in ("DEALLOC-3", "OWNER-5", "REFUSE-1", "SYSTEM-1", "THREAD-2"):
             self.assertRegex(output, rf"(?s)\npass:.* {rule}\s")
 

@@ -34,8 +34,10 @@ class Package(Case):
         self.install()
         del self.env["LD_LIBRARY_PATH"]
         self.build_and_run("find_package(assoc 0.2 REQUIRED COMPONENTS dense static)")
+        self.sh(self.prefix / "bin/assoc", "check", "--seconds", 0.2, "--port", "dense")
         self.assertIn("gnustep at level", self.sh(self.prefix / "bin/assoc", "check", "--seconds",
-                                                  0.2, "--port", "dense", "--port", "gnustep"))
+                                                  0.2, "--port", "gnustep",
+                                                  *self.without_bases_bugs()))
         symbols = self.sh("nm", "-D", "--defined-only", self.prefix / "lib/libassoc.so.0").split()
         self.assertTrue(all(name.startswith("assoc_") for name in symbols[2::3]), symbols)
         self.assertTrue((self.prefix / "share/man/man1/assoc.1").exists())
