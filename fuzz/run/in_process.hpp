@@ -3,6 +3,7 @@
 #include "driver.hpp"
 #include "port.hpp"
 #include "shared_memory.hpp"
+#include "threads.hpp"
 #include "trace.hpp"
 #include "transcript.hpp"
 #include "verdict.hpp"
@@ -69,7 +70,8 @@ public:
   [[nodiscard]] Capabilities capabilities() const { return port_->capabilities(); }
 
   RaceCounts *counts = &own_counts_;
-  std::size_t processor = 0; // Which to keep a race on.
+  /// Which to keep a race on. The system's own choice keeps clear of other programs.
+  std::size_t processor = current_processor();
 
 private:
   class ScheduleSearch;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <ctime>
 #include <memory>
@@ -83,6 +84,14 @@ void Doorbell::wait(std::uint32_t heard, std::optional<std::chrono::microseconds
 
 std::size_t processor_count() { return std::max(1, CPU_COUNT(&allowed)); }
 
+std::size_t current_processor() {
+  std::size_t nth = 0;
+  for (int processor = std::min(sched_getcpu(), CPU_SETSIZE); processor-- > 0;) {
+    nth += CPU_ISSET(processor, &allowed) ? 1 : 0;
+  }
+  return nth;
+}
+
 void keep_to_processor(std::optional<std::size_t> nth) {
   cpu_set_t set = allowed;
   for (std::size_t processor = 0, seen = 0; nth && processor < CPU_SETSIZE; ++processor) {
@@ -131,6 +140,7 @@ void Doorbell::wait(std::uint32_t heard, std::optional<std::chrono::microseconds
 }
 
 std::size_t processor_count() { return std::max(1U, std::thread::hardware_concurrency()); }
+std::size_t current_processor() { return 0; }
 void keep_to_processor(std::optional<std::size_t> /*nth*/) {}
 void sharpen_timers() {}
 

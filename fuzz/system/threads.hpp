@@ -30,6 +30,8 @@ private:
 
 /// Those that this process may use.
 std::size_t processor_count();
+/// The place, among those, of the one that the calling thread is on.
+std::size_t current_processor();
 /// Keeps the calling thread on one of them or, with nothing, lets it use them all.
 void keep_to_processor(std::optional<std::size_t> nth);
 /// Has the calling thread's timed waits end promptly.
