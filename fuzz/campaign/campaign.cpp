@@ -1,7 +1,9 @@
 #include "campaign.hpp"
 
 #include "edit.hpp"
+#include "likeness.hpp"
 #include "print.hpp"
+#include "reshape.hpp"
 #include "surroundings.hpp"
 #include "witness.hpp"
 
@@ -17,6 +19,7 @@ using Kind = Verdict::Kind;
 constexpr std::size_t most_inconclusive = 5;
 constexpr std::size_t most_witnesses = 300;
 constexpr std::size_t most_recurrences = 100;
+constexpr std::size_t recurrences_in_a_shrink = 20; // By what each costs.
 constexpr std::uint32_t layouts_to_try = 16;
 
 bool breaks_a_rule(const Trial &trial) { return trial.verdict.kind == Kind::broken_rule; }
@@ -147,13 +150,11 @@ void Campaign::follow_up(Trial suspect, const Series &series, const Sweep &sweep
     return;
   }
   // No trigger can fence off a fault that depends on addresses or on earlier traces.
-  if (const Finding *finding = finding_that_varies(suspect.verdict.symptom);
-      finding != nullptr && breaks_a_rule(suspect) && !always_fails_alone(suspect)) {
-    if (++recurrences_ % most_recurrences != 0) {
-      return;
-    }
-    if (recurrences_ == most_recurrences) {
-      steering_.avoid({finding, 1});
+  if (is_a_recurrence(suspect)) {
+    const bool was_in_the_way = recurrences_ >= most_recurrences;
+    count_recurrences(1);
+    // One that the triggers have not stopped now and then gets a trigger of its own.
+    if (!was_in_the_way || recurrences_ % 10 != 0) {
       return;
     }
   }
@@ -173,6 +174,20 @@ void Campaign::follow_up(Trial suspect, const Series &series, const Sweep &sweep
     return;
   }
   investigate(std::move(suspect), origin, 0); // The transcript is evidence enough.
+}
+
+void Campaign::count_recurrences(std::size_t count) {
+  if (recurrences_ < most_recurrences && recurrences_ + count >= most_recurrences) {
+    steering_.forget_triggers();
+    steering_.avoid(findings);
+  }
+  recurrences_ += count;
+}
+
+/// Whether a fault with this symptom is known to come and go, and this failure does so too.
+bool Campaign::is_a_recurrence(const Trial &failed) {
+  return breaks_a_rule(failed) && finding_that_varies(failed.verdict.symptom) != nullptr &&
+         !always_fails_alone(failed);
 }
 
 bool Campaign::always_fails_alone(const Trial &failed) const {
@@ -252,6 +267,24 @@ void Campaign::investigate(Trial failed, const std::string &origin, std::uint32_
   Trial shrunk = experiments.shrunk(failed, [&](const Trial &trial) {
     return was_clear ? is_clear(trial) : trial.verdict.symptom == failed.verdict.symptom;
   });
+  // Another witness of a fault that varies would tell a reader nothing.
+  if (is_a_recurrence(shrunk) ||
+      (finding_that_varies(shrunk.verdict.symptom) != nullptr && !experiments.is_spent() &&
+       is_a_coincidence(shrunk.trace, shrunk.verdict.exercised))) {
+    count_recurrences(recurrences_in_a_shrink);
+    if (recurrences_ >= most_recurrences) {
+      steering_.avoid(witness_for(shrunk, experiments, steering_).trigger);
+    }
+    return;
+  }
+  if (shrunk.verdict.rule == Rule::THREAD_4) { // It may break the more basic rule too.
+    Trace atomic = shrunk.trace;
+    make_atomic(atomic);
+    if (std::optional<Trial> trial = experiments.failure_of(atomic);
+        trial && trial->verdict.rule == Rule::THREAD_1 && is_clear(*trial)) {
+      shrunk = std::move(*trial);
+    }
+  }
   Finding *finding = nullptr;
   if (!findings.empty()) {
     experiments.renew();
@@ -284,6 +317,10 @@ void Campaign::investigate(Trial failed, const std::string &origin, std::uint32_
   }
   name_by_role(shrunk.trace);
   Witness witness = witness_for(shrunk, experiments, steering_);
+  if (witness.comes_and_goes && finding_that_varies(shrunk.verdict.symptom) != nullptr) {
+    count_recurrences(recurrences_in_a_shrink);
+    return;
+  }
   record(std::move(witness), std::move(shrunk), origin, finding);
   check_for_interruption();
 }
@@ -295,15 +332,17 @@ void Campaign::record(Witness witness, Trial trial, const std::string &origin, F
   witness.trace.tags = {witness.rule};
   number_lines(witness.trace);
   trial.trace = witness.trace;
-  if (finding == nullptr && witness.varies()) {
-    finding = finding_that_varies(trial.verdict.symptom);
-  }
-  if (finding == nullptr) {
-    const auto likeness = [&](const Finding &each) {
-      return each.is_known() ? 0 : each.likeness_to(witness);
+  if (finding == nullptr || !finding->is_known()) {
+    const auto score = [&](const Finding &each) {
+      return each.is_known() ? Likeness::none : likeness(each, witness);
     };
-    const auto best = std::ranges::max_element(findings, {}, likeness);
-    finding = best != findings.end() && likeness(*best) > 0 ? &*best : &findings.emplace_back();
+    // The shrinker may have slipped from one bug to another, so its word is not the last.
+    const Likeness least = finding == nullptr ? Likeness::loose : Likeness::close;
+    const auto best = std::ranges::max_element(findings, {}, score);
+    if (best != findings.end() && score(*best) >= least) {
+      finding = &*best;
+    }
+    finding = finding == nullptr ? &findings.emplace_back() : finding;
   }
   const std::size_t place = finding->add(std::move(witness));
   has_ended_ = !on_witness(*finding, finding->witnesses[place], trial, origin) || has_ended_;

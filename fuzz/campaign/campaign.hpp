@@ -48,6 +48,8 @@ private:
   void investigate(Trial failed, const std::string &origin, std::uint32_t tries);
   void record(Witness witness, Trial trial, const std::string &origin, Finding *finding);
   Finding *finding_met_by(const Trial &shrunk, const Trace &original, bool any_mismatch_will_do);
+  void count_recurrences(std::size_t count);
+  bool is_a_recurrence(const Trial &failed);
   [[nodiscard]] bool always_fails_alone(const Trial &failed) const;
   Finding *finding_that_varies(Symptom symptom);
 

@@ -43,7 +43,10 @@ Trial Experiments::shrunk(Trial failed, const std::function<bool(const Trial &)>
       Trace(failed.trace),
       [&](const Trace &candidate) {
         std::optional<Trial> trial = failure_of(candidate);
-        return trial && is_wanted(*trial) && (failed = std::move(*trial), true);
+        // With two values merged, any fault in replacing would be blamed on this rule.
+        const bool misleads = trial && trial->verdict.exercised.has(Rule::SET_5) &&
+                              !failed.verdict.exercised.has(Rule::SET_5);
+        return trial && !misleads && is_wanted(*trial) && (failed = std::move(*trial), true);
       },
       [&] { return is_spent(); });
   return failed;

@@ -4,6 +4,7 @@
 #include "trigger.hpp"
 
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -19,6 +20,9 @@ struct Sighting {
 };
 Sighting sighting_in(const Trial &failed);
 
+/// Whether a shrunk trace needs earlier traces, or particular keys that none of the rules explains.
+bool is_a_coincidence(const Trace &shrunk, const RuleSet &rules);
+
 /// A shrunk trace that shows a fault, and what that needs.
 struct Witness {
   /// What a witness from a file did when it was run again.
@@ -30,8 +34,9 @@ struct Witness {
   Trigger trigger;
   bool comes_and_goes = false;
   std::uintptr_t crash_site = 0;
-  RuleSet steps;      // All that the model followed on the way to the failure.
-  std::string remark; // What went wrong, in words.
+  std::optional<Op> stopped_call; // In a race, the first that was preempted.
+  RuleSet steps;                  // All that the model followed on the way to the failure.
+  std::string remark;             // What went wrong, in words.
   Status status = Status::not_run;
   std::uint32_t first_line = 0; // Its place in the file, if it is from one.
   std::uint32_t last_line = 0;
@@ -40,8 +45,10 @@ struct Witness {
   [[nodiscard]] bool is_in_force() const {
     return status == Status::not_run || status == Status::same;
   }
-  /// Whether it depends on addresses, timing or earlier traces.
-  [[nodiscard]] bool varies() const { return comes_and_goes || trace.has(Op::reset); }
+  /// Whether it depends on addresses, timing or earlier traces, so that no trigger describes it.
+  [[nodiscard]] bool varies() const {
+    return comes_and_goes || is_a_coincidence(trace, trigger.rules);
+  }
   [[nodiscard]] bool shows(Symptom symptom) const;
 };
 
@@ -53,9 +60,6 @@ struct Finding {
 
   [[nodiscard]] bool is_known() const { return line != 0; }
   [[nodiscard]] Rule rule() const { return witnesses.front().rule; }
-  /// How much the witness looks like another sign of this bug, from 0 for not at all. That decides
-  /// only how it is reported.
-  [[nodiscard]] int likeness_to(const Witness &witness) const;
   /// Gives the witness's place.
   std::size_t add(Witness witness);
 };

@@ -79,7 +79,9 @@ Steering::Steering(const Scope &scope) : scope_(scope), port_(scope.capabilities
 void Steering::avoid(std::span<const Finding> findings) {
   for (const Finding &finding : findings) {
     for (const Witness &witness : finding.witnesses) {
-      avoid(witness.trigger);
+      if (witness.is_in_force()) {
+        avoid(witness.trigger);
+      }
     }
   }
 }
@@ -142,13 +144,33 @@ bool Steering::meets_a_trigger(const Trace &trace) {
                              [&](const Trigger &each) { return each.is_met_by(trace, on_model); });
 }
 
+/// A few rounds of a repeat call on the same rules as thousands. If they do not, the port's run
+/// is seen to have strayed.
+Verdict Steering::preview(const Trace &trace) {
+  constexpr std::uint32_t enough_rounds = 16;
+  const bool size_matters =
+      avoided_rules_.has(Rule::MEMORY_3) || std::ranges::any_of(triggers_, [](const Trigger &each) {
+        return each.threshold || each.rules.has(Rule::MEMORY_3);
+      });
+  if (size_matters || !trace.has(Op::repeat)) {
+    return run_on_model(trace, !trace.has(Op::repeat));
+  }
+  Trace brief = trace;
+  for (Command &command : brief.commands) {
+    command.rounds =
+        command.op == Op::repeat ? std::min(command.rounds, enough_rounds) : command.rounds;
+  }
+  return run_on_model(brief, true);
+}
+
 bool Steering::apply(Trace &trace) {
-  if (avoided_rules_.empty() && triggers_.empty()) {
+  const bool is_race = trace.has(Op::thread);
+  const auto applies = [&](const Trigger &each) { return is_race || each.racing.empty(); };
+  if (avoided_rules_.empty() && std::ranges::none_of(triggers_, applies)) {
     return false;
   }
   for (bool changed = false;; changed = true) {
-    const bool is_short = !trace.has(Op::repeat);
-    Verdict on_model = run_on_model(trace, is_short);
+    Verdict on_model = preview(trace);
     std::vector<const Trigger *> met;
     for (const Trigger &trigger : triggers_) {
       if (trigger.is_met_by(trace, on_model)) {
@@ -166,7 +188,7 @@ bool Steering::apply(Trace &trace) {
     if (by_size != met.end()) {
       make_smaller(trace, (*by_size)->threshold.value_or(Threshold{}).least);
     } else if (trace.commands.size() == before.size()) {
-      on_model = is_short ? std::move(on_model) : run_on_model(trace, true);
+      on_model = on_model.uses.empty() ? run_on_model(trace, true) : std::move(on_model);
       Indices unwanted = commands_that_follow(avoided_rules_, on_model);
       for (const Trigger *trigger : met) {
         std::ranges::copy(commands_behind(*trigger, trace, on_model), std::back_inserter(unwanted));

@@ -32,6 +32,7 @@ public:
   Verdict run_on_model(const Trace &trace, bool keeps_uses = false);
 
 private:
+  Verdict preview(const Trace &trace);
   Verdict run_once(const Trace &trace, bool keeps_uses);
 
   Scope scope_;

@@ -1,5 +1,7 @@
 #include "sweep.hpp"
 
+#include "validate.hpp"
+
 #include <algorithm>
 #include <list>
 #include <memory>
@@ -39,6 +41,7 @@ void Tally::add(const Tally &other) {
 struct Sweep::Shared {
   std::atomic<std::uint64_t> at; // The trace under way, or the next.
   std::atomic<bool> is_out_of_time;
+  std::atomic<std::size_t> steps; // Of that trace, if it is timed and runs once.
   bool is_in_a_trace;
   RaceCounts races;
   Tally tally;
@@ -73,11 +76,18 @@ void Sweep::run_batch(const Batch &batch, Heartbeat &heartbeat) const {
   shared.is_in_a_trace = true; // The port may not start this time.
   const std::unique_ptr<InProcessRunner> runner = runner_.open(transcript, heartbeat);
   runner->counts = &shared.races;
-  runner->processor = batch.job;
+  if (series_.jobs >= processor_count() && series_.size > series_.batch) {
+    runner->processor = batch.job;
+  }
   heartbeat.is_in_port = false;
   for (; shared.at < batch.end && !shared.is_out_of_time; ++shared.at) {
     Trace trace = series_.trace_at(shared.at);
     const bool is_steered = steering_.apply(trace);
+    if (is_steered && trace.commands.empty()) {
+      ++shared.tally.steered;
+      continue;
+    }
+    shared.steps = series_.most_for_a_batch && !trace.has(Op::churn) ? validate(trace) : 0;
     RaceEffort effort = series_.effort;
     effort.seed += shared.at;
     shared.races = {};
@@ -102,6 +112,19 @@ void Sweep::run_batch(const Batch &batch, Heartbeat &heartbeat) const {
   shared.is_in_a_trace = transcript.count() != events;
   shared.at -= shared.is_in_a_trace ? 1 : 0;
   ChildProcess::leave();
+}
+
+/// Whether it has had its time, or is going so slowly that it must run out.
+bool Sweep::is_too_slow(const Batch &batch) const {
+  const Seconds most = series_.most_for_a_batch.value_or(Seconds::max());
+  if (Clock::now() - batch.start < most / 4 || !batch.process->is_getting_somewhere()) {
+    return false;
+  }
+  const Seconds used = batch.process->processor_time();
+  // A step makes about two events.
+  const std::size_t steps = batch.shared->steps;
+  const double done = steps == 0 ? 1 : double((*batch.transcript)->count()) / double(2 * steps);
+  return used > most * std::clamp(done, 0.25, 1.0);
 }
 
 /// Takes in a batch that has ended, and gives the trace at which it stopped, if it stopped early.
@@ -136,9 +159,7 @@ std::optional<Trial> Sweep::until_failure(Tally &tally,
     for (Batch &batch : batches) {
       batch.shared->is_out_of_time = time_left_ <= Seconds::zero();
       batch.is_running = batch.is_running && !batch.process->has_ended();
-      if (const Seconds most = series_.most_for_a_batch.value_or(Seconds::max());
-          batch.is_running && now - batch.start > most && batch.process->processor_time() > most &&
-          batch.process->is_getting_somewhere()) {
+      if (batch.is_running && is_too_slow(batch)) {
         batch.process.reset();
         batch.is_running = false;
         ++batch.shared->tally.too_slow;

@@ -66,6 +66,7 @@ private:
   struct Batch;
 
   void run_batch(const Batch &batch, Heartbeat &heartbeat) const;
+  [[nodiscard]] bool is_too_slow(const Batch &batch) const;
   std::optional<Trial> settle(Batch &batch, Tally &tally);
 
   const Series &series_;

@@ -30,12 +30,21 @@ Trace with_policy(Trace trace, std::uint32_t store, Policy number, bool copies_s
   return trace;
 }
 
-/// The model's steps up to the failure, as it followed the port. Those of a race depend on who wins
-/// it, so there they are the steps of the model's own run.
+/// The model's steps up to the failure, as it followed the port, and the everyday ones that were
+/// left in that command. Those of a race depend on who wins it, so there they are the steps of the
+/// model's own run.
 Verdict steps_behind(const Trial &failed, Steering &steering) {
-  return failed.trace.has(Op::thread) || failed.trace.has(Op::churn)
-             ? steering.run_on_model(failed.trace)
-             : failed.verdict;
+  if (failed.trace.has(Op::thread) || failed.trace.has(Op::churn)) {
+    return steering.run_on_model(failed.trace);
+  }
+  Verdict steps = failed.verdict;
+  const std::uint32_t command = sighting_in(failed).command - 1; // From 0 it wraps to no_command.
+  for (const RuleUse &use : steering.run_on_model(failed.trace, true).uses) {
+    if (use.command == command && background().has(use.rule)) {
+      steps.exercised.add(use.rule);
+    }
+  }
+  return steps;
 }
 
 /// Also leaves in `rules` only those that every failing variation follows.
@@ -122,6 +131,14 @@ std::uintptr_t crash_site(const Trial &trial) {
   return site == trial.ending.stack.end() ? 0 : *site;
 }
 
+std::optional<Op> stopped_call(const Trial &trial) {
+  const std::span<const Event> events = trial.events();
+  const auto stop = std::ranges::find(events, Event::Kind::preempted, &Event::kind);
+  return stop == events.end() || stop->command >= trial.trace.commands.size()
+             ? std::nullopt
+             : std::optional(trial.trace.commands[stop->command].op);
+}
+
 void try_other_layouts(Witness &witness, Experiments &experiments) {
   const std::uint32_t tries = std::exchange(experiments.tries, 1);
   const std::uint32_t own = experiments.attempt.layout;
@@ -147,6 +164,7 @@ Witness witness_for(const Trial &shrunk, Experiments &experiments, Steering &ste
                   .rule = shrunk.verdict.rule,
                   .seen = {sighting_in(shrunk)},
                   .crash_site = crash_site(shrunk),
+                  .stopped_call = stopped_call(shrunk),
                   .steps = shrunk.verdict.exercised};
   experiments.renew();
   try_other_layouts(witness, experiments);
@@ -176,7 +194,12 @@ Witness witness_for(const Trial &shrunk, Experiments &experiments, Steering &ste
   }
   if (trigger.rules.empty() && trigger.racing.empty() && !trigger.threshold) {
     trigger.rules = rules;
-    trigger.threshold = rules.empty() ? std::optional(Threshold{Quantity::calls, 2}) : std::nullopt;
+    if (trigger.policies.empty() && !stores_under(shrunk.trace, PolicySet().set()).empty()) {
+      trigger.policies.push_back(PolicySet().set());
+    }
+    if (rules.empty() && trigger.policies.empty()) { // No trace can be run.
+      trigger.threshold = Threshold{Quantity::calls, 2};
+    }
   }
   // Such a trace cannot be shrunk far, so most of what it does is by the way.
   if (witness.comes_and_goes && trigger.racing.empty() && rules.has(witness.rule)) {

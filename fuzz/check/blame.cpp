@@ -44,6 +44,8 @@ int rarity(Rule rule, Symptom symptom) {
     return is_lifetime ? 2 : 0;
   case OBJECT_3:
     return is_stop ? 2 : 0;
+  case OWNER_5: // Disposal follows the rules of dealloc too, and a fault in those needs no class.
+    return 8;
   case MEMORY_3:
     return 9;
   default:
@@ -107,10 +109,42 @@ std::set<Id> suspects(const Run &run, const model::Model &model, const Departure
   return suspected;
 }
 
+/// Some rules are about the order of two steps, and the model has not yet taken the second.
+Rule rule_against_a_death(const Run &run, const model::Model &model, const Departure &departure) {
+  if (departure.position == run.events.size() || departure.open.empty() || !departure.allowed ||
+      run.events[departure.position].kind != Kind::dying) {
+    return none;
+  }
+  const Id dying = run.events[departure.position].call.object;
+  const Call &call = run.events[departure.open.back()].call;
+  const Event &allowed = *departure.allowed;
+  const auto holds_it = [&](Id owner) {
+    return std::ranges::any_of(model.object(owner).entries, [&](const auto &keyed) {
+      return keyed.second.holds && keyed.second.value == dying;
+    });
+  };
+  if (allowed.kind == Kind::copy && holds_it(call.object)) {
+    return dying == allowed.call.object ? SET_5 : SET_8;
+  }
+  if (allowed.kind == Kind::dying && holds_it(allowed.call.object)) {
+    return DEALLOC_2;
+  }
+  const auto pools = model.pools().find(0);
+  const auto has_it = [&](const auto &pool) { return std::ranges::count(pool, dying) > 0; };
+  const bool is_in_an_outer_pool = call.op == Op::pop && allowed.kind == Kind::reply &&
+                                   pools != model.pools().end() &&
+                                   std::ranges::any_of(pools->second, has_it);
+  return is_in_an_outer_pool ? POOL_1 : none;
+}
+
 Rule rule_for_one_thread(const Run &run, const model::Model &model, const Departure &departure,
                          const Verdict &verdict) {
   if (verdict.symptom == Symptom::memory_leak) {
     return MEMORY_1;
+  }
+  if (const Rule rule = rule_against_a_death(run, model, departure);
+      rule != none && !run.scope.waived.has(rule)) {
+    return rule;
   }
   const std::set<Id> suspected = suspects(run, model, departure, verdict.uses);
   const std::uint32_t command =
@@ -127,7 +161,9 @@ Rule rule_for_one_thread(const Run &run, const model::Model &model, const Depart
       blamed = use.rule;
     }
   }
-  return blamed;
+  // A shrunk trace has this many keys only if the fault needs them.
+  const bool has_many_keys = model.peaks()[std::size_t(model::Quantity::keys)] >= 4;
+  return has_many_keys && is_everyday(blamed) && !run.scope.waived.has(KEY_2) ? KEY_2 : blamed;
 }
 
 /// Whether an atomic get gave, or was about to give, a value that died before its pool was popped.

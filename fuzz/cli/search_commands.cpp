@@ -60,20 +60,23 @@ struct Search {
     }
   }
 
-  void run_everything(std::uint64_t seed, bool has_systematic_part) const {
-    const auto run_each = [&](const std::vector<Series> &all) {
-      std::ranges::for_each(std::span(all).first(has_systematic_part ? all.size() : 0),
-                            [&](const Series &each) { run(each); });
-    };
-    if (!options.no_corpus && has_systematic_part) {
+  void run_corpus() const {
+    if (!options.no_corpus) {
       Series corpus = stored_series("the corpus", builtin_corpus(), capabilities,
                                     {.warm = true, .random = 100});
       corpus.jobs = options.jobs;
       campaign.search(corpus);
     }
-    run_random(random_series(seed, capabilities));
-    run_each(systematic_series(capabilities));
-    run_each(systematic_race_series(capabilities));
+  }
+
+  void run_systematic() const {
+    for (const auto &all :
+         {systematic_series(capabilities), systematic_race_series(capabilities)}) {
+      std::ranges::for_each(all, [&](const Series &each) { run(each); });
+    }
+  }
+
+  void run_random_races(std::uint64_t seed) const {
     run_random(random_race_series(seed, capabilities));
     run(free_race_series(seed, capabilities));
   }
@@ -87,15 +90,34 @@ struct Search {
     return count;
   }
 
+  void run_everything(std::uint64_t seed) const {
+    run_corpus();
+    run_random(random_series(seed, capabilities));
+    const std::size_t steered_by = sure_witnesses();
+    run_systematic();
+    run_random_races(seed);
+    if (!options.write_known_failures.empty()) {
+      search_further(seed, steered_by);
+    }
+  }
+
   /// A list must hold on seeds that nobody has tried, so this goes on until several add nothing.
-  /// Each new trigger changes how the systematic traces are steered, so those are then run again.
-  void search_further(std::uint64_t seed) const {
+  /// Each new trigger changes how the fixed traces are steered, so those are then run again.
+  void search_further(std::uint64_t seed, std::size_t steered_by) const {
     constexpr int quiet_seeds = 4;
     constexpr int most_seeds = 24;
     for (int tried = 0, quiet = 0;
          !campaign.findings.empty() && quiet < quiet_seeds && tried < most_seeds; ++tried) {
       const std::size_t witnesses = sure_witnesses();
-      run_everything(seed_of(seed, tried) >> 32, quiet == quiet_seeds - 1);
+      const std::uint64_t next_seed = seed_of(seed, tried) >> 32;
+      run_random(random_series(next_seed, capabilities));
+      run_random_races(next_seed);
+      if (quiet == quiet_seeds - 1) {
+        run_corpus();
+        if (std::exchange(steered_by, sure_witnesses()) != sure_witnesses()) {
+          run_systematic();
+        }
+      }
       quiet = sure_witnesses() == witnesses ? quiet + 1 : 0;
     }
   }
@@ -153,10 +175,7 @@ ExitStatus check(const Options &options) {
     }
     search.campaign.replay_known();
     search.run_users_traces();
-    search.run_everything(seed, true);
-    if (!options.write_known_failures.empty()) {
-      search.search_further(seed);
-    }
+    search.run_everything(seed);
   });
 }
 

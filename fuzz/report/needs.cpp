@@ -27,6 +27,9 @@ std::string policy_phrase(PolicySet policies) {
       return policies[&each - policy_names.data()] == test(each.number);
     });
   };
+  if (policies.all()) {
+    return "a value that is stored";
+  }
   if (are_those(policy::holds)) {
     return "a policy that holds its value";
   }

@@ -8,6 +8,7 @@
 #include <bit>
 #include <numeric>
 #include <set>
+#include <tuple>
 #include <unordered_set>
 #include <utility>
 
@@ -145,9 +146,10 @@ private:
         c.other = nil;
       });
     }
-    if (command.op == Op::autorelease || command.op == Op::get_retained) {
-      change([](Command &c) { c.op = c.op == Op::autorelease ? Op::release : Op::get; });
+    if (command.op == Op::autorelease) {
+      change([](Command &c) { c.op = Op::release; });
     }
+    simplify_optional_call(index);
     if (makes_object(command.op)) {
       change([](Command &c) { c = {.op = Op::make, .object = c.object, .line = c.line}; });
     }
@@ -156,6 +158,38 @@ private:
     }
     if (command.value != nil && best_.names[command.value].original != nil) {
       change([&](Command &c) { c.value = best_.names[c.value].original; });
+    }
+  }
+
+  /// These mostly share their code with set and get, where the same fault is easier to read.
+  void simplify_optional_call(std::size_t index) {
+    const Command command = best_.commands[index];
+    const auto get = [&](Key key) {
+      return Command{.op = Op::get, .object = command.object, .line = command.line, .key = key};
+    };
+    const auto becomes_a_get = [&](Key key) {
+      return attempt([&](Trace &trace) { trace.commands[index] = get(key); });
+    };
+    if (command.op == Op::list) {
+      std::vector<Key> keys;
+      for (const Command &each : best_.commands) {
+        if (stores_value(each.op) && keys.size() < 4 && std::ranges::count(keys, each.key) == 0) {
+          keys.push_back(each.key);
+        }
+      }
+      std::ignore = std::ranges::any_of(keys, becomes_a_get);
+    } else if (command.op == Op::get_retained && !becomes_a_get(command.key)) {
+      attempt([&](Trace &trace) {
+        trace.commands[index] = get(command.key);
+        make_atomic(trace);
+      });
+    } else if (stores_value(command.op) && command.op != Op::set && !becomes_a_get(command.key) &&
+               command.op == Op::create) {
+      attempt([&](Trace &trace) {
+        trace.commands[index].op = Op::set;
+        trace.commands[index].has_expected = false;
+        trace.commands.insert(trace.commands.begin() + std::ptrdiff_t(index) + 1, get(command.key));
+      });
     }
   }
 

@@ -24,6 +24,8 @@ Outcome Model::set(Id owner, Key key, Id value, Policy policy) {
   if (refuses(owner, value, policy)) {
     return Outcome::refused;
   }
+  const Entry old = entry(owner, key);
+  follows_if(old.holds && old.value == value && policy::holds(policy), SET_5, owner, value);
   store(owner, key, value == nil, acquire(owner, value, policy));
   return Outcome::done;
 }
@@ -62,7 +64,6 @@ void Model::release_entries(Id owner) {
     return;
   }
   objects_[owner].phase = Phase::values;
-  follows_if(objects_[owner].sets_releasing + objects_[owner].removes_releasing > 0, SET_11, owner);
   for (std::size_t round = 1; !objects_[owner].entries.empty(); ++round) {
     reaches(Quantity::teardown_rounds, round);
     std::vector<Id> ordinary = detach(owner, false);
@@ -106,6 +107,7 @@ Outcome Model::get_or_create(Id owner, Key key, Id candidate, Policy policy, Id 
   const Entry fresh = acquire(owner, candidate, policy);
   const Entry rival = entry(owner, key);
   const Entry winner = rival.value != nil ? rival : fresh;
+  follows_if(winner.value != nil, winner.atomic ? GET_3 : GET_4, owner, winner.value);
   if (winner.atomic) {
     keep_alive(winner.value);
   }
@@ -164,8 +166,9 @@ void Model::use_owner(Id owner, Id value, bool changes) {
 /// The rules that say that no key is special.
 void Model::use_key(Id owner, Key key, Id value) {
   const auto &entries = objects_[owner].entries;
-  const auto differs_in_one_bit = [&](const auto &other) {
-    return std::has_single_bit(other.first ^ key);
+  const auto is_nearly_the_same = [&](const auto &other) {
+    const Key difference = other.first ^ key;
+    return std::has_single_bit(difference) || (difference != 0 && std::uint32_t(difference) == 0);
   };
   follows_if(key == 0, KEY_1, owner, value);
   // Hash tables take their markers from the top of the address space, 32-bit ones included.
@@ -173,7 +176,7 @@ void Model::use_key(Id owner, Key key, Id value) {
   if (entries.size() + (value != nil ? 1 : 0) > 10) {
     follows(KEY_2, owner, value);
   } else {
-    follows_if(std::ranges::any_of(entries, differs_in_one_bit), KEY_4, owner, value);
+    follows_if(std::ranges::any_of(entries, is_nearly_the_same), KEY_4, owner, value);
   }
 }
 
@@ -253,8 +256,8 @@ void Model::store(Id owner, Key key, bool erase, Entry fresh) {
     follows(SET_9, owner, old.value);
     count_erased(owner, entries.erase(key));
   } else {
-    const bool is_same = old.value == fresh.value && old.holds && fresh.holds;
-    follows_if(old.value != nil, is_same ? SET_5 : SET_4, owner, old.value);
+    follows_if(entries.contains(key), SET_4, owner, old.value);
+    follows_if(old.value == fresh.value && old.holds && fresh.holds, SET_5, owner, old.value);
     entries[key] = fresh;
     reaches(Quantity::keys, entries.size());
   }

@@ -68,6 +68,8 @@ struct Object : Known {
   Id its_class = nil;
   Id metaclass = nil;
   std::map<Key, Entry> entries;
+
+  [[nodiscard]] bool is_releasing() const { return sets_releasing + removes_releasing > 0; }
 };
 
 /// The most that each quantity has been.

@@ -66,7 +66,10 @@ void Model::change_class(Id object, Id its_class) {
 }
 
 void Model::dispose(Id class_object) {
+  follows(OWNER_3, class_object);
   const Id metaclass = objects_[class_object].metaclass;
+  follows_if(objects_[class_object].is_releasing() || objects_[metaclass].is_releasing(), SET_11,
+             class_object);
   while (!objects_[class_object].entries.empty() || !objects_[metaclass].entries.empty()) {
     for (const Id owner : {class_object, metaclass}) {
       follows_if(!objects_[owner].entries.empty(), OWNER_5, owner);
@@ -127,6 +130,7 @@ bool Model::drop_reference(Id object) {
     return false;
   }
   follows(OBJECT_1, nil, object);
+  follows_if(released.is_releasing(), SET_11, object);
   released.life = Life::dying;
   return true;
 }
