@@ -15,7 +15,7 @@ target_link_libraries(assoc_sample_port PRIVATE assoc::port)
 target_compile_options(assoc_sample_port PRIVATE -g)
 
 add_test(NAME mutant_pairs COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/mutants/pairs.py" --seeds 1 --traces 4
-  null-key-is-ignored set-nil-does-not-release a-weak-copy-is-nil a-pop-counts-its-entries-first)
+  nil-owner-is-marked set-nil-ignores-a-ban a-weak-copy-is-nil a-pop-counts-its-entries-first)
 set_tests_properties(mutant_pairs PROPERTIES ENVIRONMENT "ASSOC_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 900)
 
 # These use the built programs as people do.

@@ -24,7 +24,8 @@ assoc_google_test(thread SOURCES store/threads_test.cpp store/no_hang_test.cpp r
 assoc_google_test(classes SOURCES runtime/classes_test.cpp LIBRARIES assoc::runtime assoc_model)
 assoc_google_test(checker
   SOURCES checker/trace_test.cpp checker/judge_test.cpp checker/history_test.cpp checker/search_test.cpp
-    checker/corpus_test.cpp checker/known_failures_test.cpp checker/model_test.cpp
+    checker/corpus_test.cpp checker/known_failures_test.cpp checker/likeness_test.cpp
+    checker/model_test.cpp
   LIBRARIES assoc_cli)
 
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")

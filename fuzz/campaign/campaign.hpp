@@ -21,6 +21,9 @@ public:
   /// Runs each known witness, and sets its status. One that now fails in another way is a finding.
   void replay_known();
   void search(const Series &series);
+  /// Runs whole each trace that `search` would cut. That shows a bug whose trace meets a trigger
+  /// only afterwards, as in the final releases. Each costs a process, so it suits a short series.
+  void search_up_to_the_known(const Series &series);
 
   /// The finding that accounts for a trace's failure, if one does and there is no other failure.
   [[nodiscard]] const Finding *explanation_for(const Trial &failed);
@@ -41,10 +44,19 @@ public:
   Tally tally;
 
 private:
+  static constexpr std::size_t most_recurrences = 100;
+  static constexpr std::uint32_t layouts_to_try = 16;
+
+  static bool breaks_a_rule(const Trial &trial) {
+    return trial.verdict.kind == Verdict::Kind::broken_rule;
+  }
+
   void steer_by_sure_witnesses();
   void follow_up(Trial suspect, const Series &series, const Sweep &sweep);
   std::optional<Trial> reproduce(const Trial &suspect, const Sweep &sweep,
                                  std::uint32_t &tries) const;
+  [[nodiscard]] Trial confirm_hang(const Trial &shrunk, const Trial &original,
+                                   Attempt attempt) const;
   void investigate(Trial failed, const std::string &origin, std::uint32_t tries);
   void record(Witness witness, Trial trial, const std::string &origin, Finding *finding);
   Finding *finding_met_by(const Trial &shrunk, const Trace &original, bool any_mismatch_will_do);

@@ -65,7 +65,9 @@ Sweep::Sweep(const Series &series, const IsolatedRunner &runner, const Scope &sc
 
 Trace Sweep::trace_at(std::uint64_t nth) const {
   Trace trace = series_.trace_at(nth);
-  steering_.apply(trace);
+  if (series_.is_steered) {
+    steering_.apply(trace);
+  }
   return trace;
 }
 
@@ -82,7 +84,7 @@ void Sweep::run_batch(const Batch &batch, Heartbeat &heartbeat) const {
   heartbeat.is_in_port = false;
   for (; shared.at < batch.end && !shared.is_out_of_time; ++shared.at) {
     Trace trace = series_.trace_at(shared.at);
-    const bool is_steered = steering_.apply(trace);
+    const bool is_steered = series_.is_steered && steering_.apply(trace);
     if (is_steered && trace.commands.empty()) {
       ++shared.tally.steered;
       continue;

@@ -66,6 +66,7 @@ struct Search {
                                     {.warm = true, .random = 100});
       corpus.jobs = options.jobs;
       campaign.search(corpus);
+      campaign.search_up_to_the_known(corpus);
     }
   }
 

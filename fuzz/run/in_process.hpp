@@ -32,7 +32,7 @@ private:
 /// The ways in which a trace with threads is run, in this order, until it fails.
 struct RaceEffort {
   /// Each schedule with one preemption, in a copy of a port that has run nothing. Only then does a
-  /// table that never shrinks grow again. It implies `warm`.
+  /// table that never shrinks grow again. It implies `warm` for threads with many calls.
   bool fresh = false;
   bool warm = false;        // The same, on one port.
   std::uint32_t random = 0; // Schedules with several preemptions.

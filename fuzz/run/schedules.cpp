@@ -92,10 +92,11 @@ public:
     };
     const bool fresh = effort.fresh && !runner_.port_has_threads_;
     const bool warm = effort.warm || effort.fresh;
-    const bool passes = (!fresh || (begin({.fresh = true}) && try_saved() && try_each())) &&
-                        (!warm || (begin({.warm = true}) && try_saved() && try_each(fresh))) &&
-                        (effort.random == 0 || try_random(effort)) &&
-                        (effort.free == 0 || try_free(effort)) && (has_run_ || try_schedule({}));
+    const bool passes =
+        (!fresh || (begin({.fresh = true}) && try_saved() && try_each())) &&
+        (!warm || (begin({.warm = true}) && try_saved() && try_each(fresh && !effort.warm))) &&
+        (effort.random == 0 || try_random(effort)) && (effort.free == 0 || try_free(effort)) &&
+        (has_run_ || try_schedule({}));
     if (passes) {
       verdict_.exercised = exercised_;
       verdict_.overlapped = overlapped_;
@@ -214,12 +215,12 @@ private:
     return reached;
   }
 
-  bool try_each(bool has_tried_copies = false) {
+  bool try_each(bool only_long_threads = false) {
     for (std::uint32_t thread = 0; thread < threads(); ++thread) {
       if (!find_points(thread)) {
         return false;
       }
-      if (has_tried_copies && !is_long(thread)) {
+      if (only_long_threads && !is_long(thread)) {
         continue;
       }
       const std::set<std::uintptr_t> left = left_to_the_warm_search(thread);

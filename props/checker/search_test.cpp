@@ -111,6 +111,14 @@ TEST(Shrinker, ShowsAThresholdAsOneRepeat) {
   EXPECT_EQ(trace_text(small), "new o\nnew v\nrepeat 257 {\n  set o k+ v assign\n}\n");
 }
 
+TEST(Shrinker, TurnsAnOptionalCallIntoSetAndGet) {
+  Trace small = shrink(parse("new o\nnew v\ncreate o k v retain"), [](const Trace &each) {
+    return check_on("model", each).exercised.has(Rule::GET_3);
+  });
+  name_by_role(small);
+  EXPECT_EQ(trace_text(small), "new o\nnew v\nset o k v retain\nget o k\n");
+}
+
 TEST(Patterns, StandForEachChoiceWithLoopsWrittenOut) {
   EXPECT_EQ(expand("a(|b(c|d));[2 e#]"),
             (std::vector<std::string>{"a\n e1\n e2\n", "abc\n e1\n e2\n", "abd\n e1\n e2\n"}));

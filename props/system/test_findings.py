@@ -30,6 +30,12 @@ class Findings(Case):
         self.assertNotIn("thread", finding["trace"])
         self.assertRegex(finding["stack"], r"break_a_set \(.*sample_port\.cpp:\d+")
 
+    def test_a_port_that_cannot_set_is_still_checked_for_the_rest(self):
+        self.env["BUG"] = "crashes-in-every-set"
+        verdicts = self.verdicts("check", *SAMPLE, *QUICK, status=1)
+        self.assertEqual(list(verdicts.values()).count("fail"), 1, self.output)
+        self.assertEqual((verdicts["GET-2"], verdicts["WEAK-2"]), ("pass", "pass"))
+
     def test_a_finding_says_which_policies_it_needs(self):
         finding = self.only_finding("set-nil-leaks-atomic", *QUICK)
         self.assertEqual(finding["rule"], "SET-9")
@@ -38,7 +44,7 @@ class Findings(Case):
     def test_a_hang_that_comes_and_goes_is_bounded_and_can_be_listed(self):
         check = ("--traces", 10, "--timeout", 0.2)
         self.only_finding("hangs-now-and-then", *check, "--write-known-failures", "k")
-        self.assertIn("comes and goes", self.read("k"))
+        self.assertEqual(self.read("k").count("comes and goes"), 1)
         self.assoc("check", *SAMPLE, *check, "--seed", 2, "--known-failures", "k")
 
     def test_damage_that_takes_several_traces_is_saved_and_the_search_goes_on(self):

@@ -158,7 +158,7 @@ Entry find(Object *owner, std::uint64_t key) {
 }
 
 void break_a_set(Object *owner, std::uint64_t key, std::map<std::uint64_t, Entry> &entries) {
-  if ((key == 0 && BUG("crashes-on-key-0")) ||
+  if (BUG("crashes-in-every-set") || (key == 0 && BUG("crashes-on-key-0")) ||
       (entries.size() == 3 && BUG("crashes-at-third-key")) ||
       (entries.size() == 2 && BUG("crashes-at-second-key"))) {
     std::abort();
