@@ -149,6 +149,7 @@ void at_breakpoint(greg_t *registers) {
   if (owns_breakpoint && breakpoint.is_set && breakpoint.passes-- > 0) {
     registers[REG_EFL] |= trap_flag;
   } else if (breakpoint.is_set.exchange(false) && owns_breakpoint) {
+    owns_breakpoint = false;
     breakpoint.stop != nullptr ? breakpoint.stop(place_to_name(registers)) : go_on(registers);
   }
 }
@@ -168,7 +169,8 @@ void on_trap(int signal, siginfo_t *info, void *context) {
 void catch_traps() {
   struct sigaction action{};
   action.sa_sigaction = on_trap;
-  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  // A thread that waits in the handler may run into the next thread's breakpoint.
+  action.sa_flags = SA_SIGINFO | SA_RESTART | SA_NODEFER;
   sigaddset(&action.sa_mask, park_signal);
   struct sigaction before{};
   if (sigaction(SIGTRAP, &action, &before) == 0 && before.sa_sigaction != on_trap) {

@@ -101,8 +101,12 @@ std::vector<std::string> describe_code(std::span<const Module> modules, std::uin
 
 bool is_the_systems(std::span<const Module> modules, std::uintptr_t address) {
   const Module *module = module_at(modules, address);
-  return module == nullptr ||
-         std::string_view(module->path.data()).find("/libc.") != std::string_view::npos;
+  if (module == nullptr) {
+    return true;
+  }
+  const std::string_view path = module->path.data();
+  return path.find("/libc.") != std::string_view::npos ||
+         path.find("/ld-musl-") != std::string_view::npos; // musl's loader is its C library too.
 }
 
 std::string describe_stack(std::span<const Module> modules, std::span<const std::uintptr_t> stack) {

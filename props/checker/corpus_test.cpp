@@ -1,4 +1,5 @@
 #include "input_files.hpp"
+#include "process_info.hpp"
 #include "traces.hpp"
 
 #include <gtest/gtest.h>
@@ -13,7 +14,8 @@ TEST(Corpus, ExercisesTheRulesThatItIsTaggedWithAndCoversThemAll) {
     EXPECT_EQ(verdict.kind, Verdict::Kind::pass) << trace.file;
     EXPECT_FALSE(trace.tags.empty()) << trace.file;
     for (const RuleInfo &rule : all_rules()) {
-      EXPECT_TRUE(!trace.tags.has(rule.rule) || verdict.exercised.has(rule.rule))
+      const bool can_show = rule.rule != Rule::MEMORY_1 || heap_in_use(); // musl does not tell.
+      EXPECT_TRUE(!trace.tags.has(rule.rule) || verdict.exercised.has(rule.rule) || !can_show)
           << trace.file << ": " << rule.id;
     }
     tagged.add(trace.tags);
