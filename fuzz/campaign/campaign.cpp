@@ -208,13 +208,18 @@ bool Campaign::always_fails_alone(const Trial &failed) const {
   return true;
 }
 
-Finding *Campaign::finding_that_varies(Symptom symptom) {
+Finding *Campaign::finding_with(const std::function<bool(const Witness &)> &is_wanted) {
   const auto found = std::ranges::find_if(findings, [&](const Finding &finding) {
     return std::ranges::any_of(finding.witnesses, [&](const Witness &witness) {
-      return witness.is_in_force() && witness.varies() && witness.shows(symptom);
+      return witness.is_in_force() && is_wanted(witness);
     });
   });
   return found == findings.end() ? nullptr : &*found;
+}
+
+Finding *Campaign::finding_that_varies(Symptom symptom) {
+  return finding_with(
+      [&](const Witness &witness) { return witness.varies() && witness.shows(symptom); });
 }
 
 } // namespace assoc::kit

@@ -63,6 +63,9 @@ private:
   void count_recurrences(std::size_t count);
   bool is_a_recurrence(const Trial &failed);
   [[nodiscard]] bool always_fails_alone(const Trial &failed) const;
+  /// The first that has such a witness in force.
+  Finding *finding_with(const std::function<bool(const Witness &)> &is_wanted);
+  Finding *finding_that_breaks_any(const RuleSet &rules);
   Finding *finding_that_varies(Symptom symptom);
 
   const IsolatedRunner &runner_;

@@ -1,6 +1,7 @@
 // The part of Campaign that turns a failure into a witness, and finds the bug that it belongs to.
 #include "campaign.hpp"
 
+#include "blame.hpp"
 #include "edit.hpp"
 #include "likeness.hpp"
 #include "print.hpp"
@@ -23,17 +24,20 @@ Finding *Campaign::finding_met_by(const Trial &shrunk, const Trace &original,
                                   bool any_mismatch_will_do) {
   Verdict on_model = steering_.run_on_model(shrunk.trace);
   on_model.exercised.add(shrunk.verdict.exercised);
-  const auto found = std::ranges::find_if(findings, [&](const Finding &finding) {
-    return std::ranges::any_of(finding.witnesses, [&](const Witness &witness) {
-      return witness.is_in_force() &&
-             (witness.shows(shrunk.verdict.symptom) ||
-              (any_mismatch_will_do && shrunk.verdict.stop == Stop::none &&
-               !witness.shows(Symptom::crash) && !witness.shows(Symptom::hang))) &&
-             witness.trigger.is_met_by(shrunk.trace, on_model) &&
-             witness.trigger.policies_are_met_by(original);
-    });
+  return finding_with([&](const Witness &witness) {
+    return (witness.shows(shrunk.verdict.symptom) ||
+            (any_mismatch_will_do && shrunk.verdict.stop == Stop::none &&
+             !witness.shows(Symptom::crash) && !witness.shows(Symptom::hang))) &&
+           witness.trigger.is_met_by(shrunk.trace, on_model) &&
+           witness.trigger.policies_are_met_by(original);
   });
-  return found == findings.end() ? nullptr : &*found;
+}
+
+/// A port that breaks a rule may damage its memory, and then do anything, now and then.
+Finding *Campaign::finding_that_breaks_any(const RuleSet &rules) {
+  return finding_with([&](const Witness &witness) {
+    return !is_everyday(witness.rule) && rules.has(witness.rule);
+  });
 }
 
 std::optional<Trial> Campaign::failure_beyond_the_known(Trace trace) {
@@ -88,9 +92,10 @@ void Campaign::investigate(Trial failed, const std::string &origin, std::uint32_
   Trial shrunk = experiments.shrunk(failed, [&](const Trial &trial) {
     return was_clear ? is_clear(trial) : trial.verdict.symptom == failed.verdict.symptom;
   });
+  const bool is_minimal = !experiments.is_spent(); // Then the fault needs all that is left.
   // Another witness of a fault that varies would tell a reader nothing.
   if (is_a_recurrence(shrunk) ||
-      (finding_that_varies(shrunk.verdict.symptom) != nullptr && !experiments.is_spent() &&
+      (finding_that_varies(shrunk.verdict.symptom) != nullptr && is_minimal &&
        is_a_coincidence(shrunk.trace, shrunk.verdict.exercised))) {
     count_recurrences(recurrences_in_a_shrink);
     if (recurrences_ >= most_recurrences) {
@@ -137,6 +142,9 @@ void Campaign::investigate(Trial failed, const std::string &origin, std::uint32_
   if (witness.comes_and_goes && finding_that_varies(shrunk.verdict.symptom) != nullptr) {
     count_recurrences(recurrences_in_a_shrink);
     return;
+  }
+  if (finding == nullptr && witness.varies() && is_minimal) {
+    finding = finding_that_breaks_any(witness.steps);
   }
   record(std::move(witness), std::move(shrunk), origin, finding);
   check_for_interruption();

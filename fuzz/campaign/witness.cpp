@@ -216,8 +216,9 @@ std::optional<Trial> replay_witness(Witness &witness, const IsolatedRunner &runn
   }
   std::optional<Trial> other;
   for (std::uint32_t layout = 0; layout < layouts; ++layout) {
-    Trial trial = runner.run(witness.trace, scope,
-                             {.layout = layout, .is_quick = witness.shows(Symptom::hang)});
+    // Only the first sign of a change needs the whole time-out.
+    const bool is_quick = witness.shows(Symptom::hang) || witness.comes_and_goes || other;
+    Trial trial = runner.run(witness.trace, scope, {.layout = layout, .is_quick = is_quick});
     if (trial.verdict.kind == Verdict::Kind::excused) {
       return std::nullopt;
     }
