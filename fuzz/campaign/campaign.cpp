@@ -63,13 +63,7 @@ void Campaign::replay_known() {
 void Campaign::steer_by_sure_witnesses() {
   steering_.forget_triggers();
   recurrences_ = 0;
-  for (const Finding &finding : findings) {
-    for (const Witness &witness : finding.witnesses) {
-      if (witness.is_in_force() && !witness.varies()) {
-        steering_.avoid(witness.trigger);
-      }
-    }
-  }
+  steering_.avoid(findings, [](const Witness &witness) { return !witness.varies(); });
 }
 
 void Campaign::search(const Series &series) {
@@ -160,7 +154,7 @@ void Campaign::follow_up(Trial suspect, const Series &series, const Sweep &sweep
   if (is_a_recurrence(suspect)) {
     const bool was_in_the_way = recurrences_ >= most_recurrences;
     count_recurrences(1);
-    // One that the triggers have not stopped now and then gets a trigger of its own.
+    // Once the triggers are in use, every tenth that gets past them is given one of its own.
     if (!was_in_the_way || recurrences_ % 10 != 0) {
       return;
     }
@@ -199,7 +193,7 @@ bool Campaign::is_a_recurrence(const Trial &failed) {
 
 bool Campaign::always_fails_alone(const Trial &failed) const {
   Experiments experiments(runner_, scope_, failed, progress);
-  for (experiments.attempt.layout = 0; experiments.attempt.layout < 6;
+  for (experiments.attempt.layout = 0; experiments.attempt.layout < sure_layouts;
        ++experiments.attempt.layout) {
     if (!experiments.failure_of(failed.trace)) {
       return false;
@@ -218,8 +212,9 @@ Finding *Campaign::finding_with(const std::function<bool(const Witness &)> &is_w
 }
 
 Finding *Campaign::finding_that_varies(Symptom symptom) {
-  return finding_with(
-      [&](const Witness &witness) { return witness.varies() && witness.shows(symptom); });
+  return finding_with([&](const Witness &witness) {
+    return (witness.comes_and_goes || witness.trace.has(Op::reset)) && witness.shows(symptom);
+  });
 }
 
 } // namespace assoc::kit

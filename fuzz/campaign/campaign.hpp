@@ -47,10 +47,6 @@ private:
   static constexpr std::size_t most_recurrences = 100;
   static constexpr std::uint32_t layouts_to_try = 16;
 
-  static bool breaks_a_rule(const Trial &trial) {
-    return trial.verdict.kind == Verdict::Kind::broken_rule;
-  }
-
   void steer_by_sure_witnesses();
   void follow_up(Trial suspect, const Series &series, const Sweep &sweep);
   std::optional<Trial> reproduce(const Trial &suspect, const Sweep &sweep,
@@ -62,6 +58,8 @@ private:
   Finding *finding_met_by(const Trial &shrunk, const Trace &original, bool any_mismatch_will_do);
   void count_recurrences(std::size_t count);
   bool is_a_recurrence(const Trial &failed);
+  /// Whether it needs earlier traces or particular keys, as does a witness with its symptom.
+  bool is_a_known_coincidence(const Trial &shrunk);
   [[nodiscard]] bool always_fails_alone(const Trial &failed) const;
   /// The first that has such a witness in force.
   Finding *finding_with(const std::function<bool(const Witness &)> &is_wanted);

@@ -16,13 +16,12 @@ Sighting sighting_in(const Trial &failed) {
   return {verdict.symptom, has_place ? command + 1 : 0};
 }
 
-bool is_a_coincidence(const Trace &shrunk, const RuleSet &rules) {
+bool needs_particular_keys(const Trace &shrunk, const RuleSet &rules) {
   const auto has_literal_key = [](const Command &command) {
     return has_key(command.op) && command.key.kind == Key::Kind::literal;
   };
-  return shrunk.has(Op::reset) ||
-         (std::ranges::any_of(shrunk.commands, has_literal_key) &&
-          rules.shared_with({Rule::KEY_1, Rule::KEY_3, Rule::KEY_4}).empty());
+  return std::ranges::any_of(shrunk.commands, has_literal_key) &&
+         rules.shared_with({Rule::KEY_1, Rule::KEY_3, Rule::KEY_4}).empty();
 }
 
 bool Witness::shows(Symptom symptom) const {

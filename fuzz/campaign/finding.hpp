@@ -20,8 +20,8 @@ struct Sighting {
 };
 Sighting sighting_in(const Trial &failed);
 
-/// Whether a shrunk trace needs earlier traces, or particular keys that none of the rules explains.
-bool is_a_coincidence(const Trace &shrunk, const RuleSet &rules);
+/// Whether a shrunk trace needs keys with particular numbers, which none of the rules explains.
+bool needs_particular_keys(const Trace &shrunk, const RuleSet &rules);
 
 /// A shrunk trace that shows a fault, and what that needs.
 struct Witness {
@@ -47,7 +47,7 @@ struct Witness {
   }
   /// Whether it depends on addresses, timing or earlier traces, so that no trigger describes it.
   [[nodiscard]] bool varies() const {
-    return comes_and_goes || is_a_coincidence(trace, trigger.rules);
+    return comes_and_goes || trace.has(Op::reset) || needs_particular_keys(trace, trigger.rules);
   }
   [[nodiscard]] bool shows(Symptom symptom) const;
 };

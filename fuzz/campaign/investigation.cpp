@@ -5,7 +5,6 @@
 #include "edit.hpp"
 #include "likeness.hpp"
 #include "print.hpp"
-#include "reshape.hpp"
 #include "surroundings.hpp"
 #include "witness.hpp"
 
@@ -15,7 +14,7 @@ namespace assoc::kit {
 namespace {
 
 constexpr std::size_t most_witnesses = 300;
-constexpr std::size_t recurrences_in_a_shrink = 20; // By what each costs.
+constexpr std::size_t recurrences_in_a_shrink = 20; // A shrink costs about as much as so many.
 
 } // namespace
 
@@ -33,11 +32,23 @@ Finding *Campaign::finding_met_by(const Trial &shrunk, const Trace &original,
   });
 }
 
-/// A port that breaks a rule may damage its memory, and then do anything, now and then.
+/// A port that breaks a rule at any size may damage its memory, and then do anything now and then.
 Finding *Campaign::finding_that_breaks_any(const RuleSet &rules) {
   return finding_with([&](const Witness &witness) {
-    return !is_everyday(witness.rule) && rules.has(witness.rule);
+    return !is_everyday(witness.rule) && !witness.varies() && !witness.trigger.threshold &&
+           rules.has(witness.rule);
   });
+}
+
+bool Campaign::is_a_known_coincidence(const Trial &shrunk) {
+  const Symptom symptom = shrunk.verdict.symptom;
+  const auto is_of_keys = [&](const Witness &witness) {
+    return witness.shows(symptom) && needs_particular_keys(witness.trace, witness.trigger.rules);
+  };
+  return shrunk.trace.has(Op::reset)
+             ? finding_that_varies(symptom) != nullptr
+             : needs_particular_keys(shrunk.trace, shrunk.verdict.exercised) &&
+                   finding_with(is_of_keys) != nullptr;
 }
 
 std::optional<Trial> Campaign::failure_beyond_the_known(Trace trace) {
@@ -94,9 +105,7 @@ void Campaign::investigate(Trial failed, const std::string &origin, std::uint32_
   });
   const bool is_minimal = !experiments.is_spent(); // Then the fault needs all that is left.
   // Another witness of a fault that varies would tell a reader nothing.
-  if (is_a_recurrence(shrunk) ||
-      (finding_that_varies(shrunk.verdict.symptom) != nullptr && is_minimal &&
-       is_a_coincidence(shrunk.trace, shrunk.verdict.exercised))) {
+  if (is_a_recurrence(shrunk) || (is_minimal && is_a_known_coincidence(shrunk))) {
     count_recurrences(recurrences_in_a_shrink);
     if (recurrences_ >= most_recurrences) {
       steering_.avoid(witness_for(shrunk, experiments, steering_).trigger);

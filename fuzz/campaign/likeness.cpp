@@ -102,7 +102,7 @@ bool are_alike(const Witness &old, const Witness &fresh) {
   }
   if (is_race(old) || is_race(fresh)) {
     return is_race(old) ? is_race(fresh) && are_alike_races(old, fresh)
-                        : is_the_same_gap(old, fresh);
+                        : is_the_same_gap(old, fresh) || rare_rules_of(fresh).has(old.rule);
   }
   if (is_of_a_table(old) && is_of_a_table(fresh)) {
     return true;

@@ -3,7 +3,6 @@
 #include "families.hpp"
 #include "generate.hpp"
 #include "instructions.hpp"
-#include "mutate.hpp"
 #include "parse.hpp"
 #include "validate.hpp"
 

@@ -4,7 +4,6 @@
 #include "sweep.hpp"
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 namespace assoc::kit {

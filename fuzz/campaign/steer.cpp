@@ -76,10 +76,10 @@ Steering::Steering(const Scope &scope) : scope_(scope), port_(scope.capabilities
   });
 }
 
-void Steering::avoid(std::span<const Finding> findings) {
+void Steering::avoid(std::span<const Finding> findings, bool (*is_wanted)(const Witness &)) {
   for (const Finding &finding : findings) {
     for (const Witness &witness : finding.witnesses) {
-      if (witness.is_in_force()) {
+      if (witness.is_in_force() && (is_wanted == nullptr || is_wanted(witness))) {
         avoid(witness.trigger);
       }
     }

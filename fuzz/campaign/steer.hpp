@@ -18,7 +18,8 @@ public:
   explicit Steering(const Scope &scope);
 
   void avoid(const Trigger &trigger) { triggers_.push_back(trigger); }
-  void avoid(std::span<const Finding> findings);
+  /// The triggers of their witnesses that are in force, or of those that are wanted.
+  void avoid(std::span<const Finding> findings, bool (*is_wanted)(const Witness &) = nullptr);
   void forget_triggers() { triggers_.clear(); }
   [[nodiscard]] Capabilities capabilities() const { return scope_.capabilities; }
   /// True if that changed the trace.

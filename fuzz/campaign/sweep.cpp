@@ -1,16 +1,25 @@
 #include "sweep.hpp"
 
+#include "process_info.hpp"
 #include "validate.hpp"
 
 #include <algorithm>
 #include <list>
 #include <memory>
 
+#include <unistd.h>
+
 namespace assoc::kit {
 namespace {
 
 /// Each process has every job's transcript in its address space.
 constexpr std::size_t most_transcript_bytes = std::size_t{320} << 20;
+
+/// Steering may leave a thread with nothing to do, and then one schedule is like another.
+bool has_a_race(const Trace &trace) {
+  return std::ranges::count_if(racing_ops(trace), [](const OpSet &ops) { return !ops.empty(); }) >
+         1;
+}
 
 } // namespace
 
@@ -41,7 +50,9 @@ void Tally::add(const Tally &other) {
 struct Sweep::Shared {
   std::atomic<std::uint64_t> at; // The trace under way, or the next.
   std::atomic<bool> is_out_of_time;
-  std::atomic<std::size_t> steps; // Of that trace, if it is timed and runs once.
+  // For a series that is timed: the steps of that trace, and the time used before it began.
+  std::atomic<std::size_t> steps;
+  std::atomic<double> time_before;
   bool is_in_a_trace;
   RaceCounts races;
   Tally tally;
@@ -82,6 +93,7 @@ void Sweep::run_batch(const Batch &batch, Heartbeat &heartbeat) const {
     runner->processor = batch.job;
   }
   heartbeat.is_in_port = false;
+  std::uint64_t last_run = shared.at;
   for (; shared.at < batch.end && !shared.is_out_of_time; ++shared.at) {
     Trace trace = series_.trace_at(shared.at);
     const bool is_steered = series_.is_steered && steering_.apply(trace);
@@ -89,8 +101,12 @@ void Sweep::run_batch(const Batch &batch, Heartbeat &heartbeat) const {
       ++shared.tally.steered;
       continue;
     }
-    shared.steps = series_.most_for_a_batch && !trace.has(Op::churn) ? validate(trace) : 0;
-    RaceEffort effort = series_.effort;
+    if (series_.most_for_a_batch) {
+      shared.time_before = processor_time_of(getpid()).count();
+      shared.steps = trace.has(Op::churn) ? 1 : validate(trace); // Churn has passes of any number.
+    }
+    last_run = shared.at;
+    RaceEffort effort = is_steered && !has_a_race(trace) ? RaceEffort{} : series_.effort;
     effort.seed += shared.at;
     shared.races = {};
     const Verdict verdict = runner->check(trace, scope_, effort);
@@ -112,20 +128,21 @@ void Sweep::run_batch(const Batch &batch, Heartbeat &heartbeat) const {
   const std::size_t events = transcript.count();
   runner->finish();
   shared.is_in_a_trace = transcript.count() != events;
-  shared.at -= shared.is_in_a_trace ? 1 : 0;
+  shared.at = shared.is_in_a_trace ? last_run : shared.at.load();
   ChildProcess::leave();
 }
 
 /// Whether it has had its time, or is going so slowly that it must run out.
 bool Sweep::is_too_slow(const Batch &batch) const {
   const Seconds most = series_.most_for_a_batch.value_or(Seconds::max());
-  if (Clock::now() - batch.start < most / 4 || !batch.process->is_getting_somewhere()) {
+  const std::size_t steps = batch.shared->steps;
+  if (steps == 0 || Clock::now() - batch.start < most / 4 ||
+      !batch.process->is_getting_somewhere()) {
     return false;
   }
-  const Seconds used = batch.process->processor_time();
-  // A step makes about two events.
-  const std::size_t steps = batch.shared->steps;
-  const double done = steps == 0 ? 1 : double((*batch.transcript)->count()) / double(2 * steps);
+  const Seconds used = batch.process->processor_time() - Seconds{batch.shared->time_before.load()};
+  // There is an event or more for each step, so the trace is at most this far on.
+  const double done = steps == 1 ? 1 : double((*batch.transcript)->count()) / double(steps);
   return used > most * std::clamp(done, 0.25, 1.0);
 }
 

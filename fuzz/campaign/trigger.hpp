@@ -3,7 +3,6 @@
 #include "trace.hpp"
 #include "verdict.hpp"
 
-#include <array>
 #include <bitset>
 #include <cstdint>
 #include <optional>

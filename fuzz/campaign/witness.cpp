@@ -9,7 +9,6 @@ namespace {
 
 using enum Rule;
 
-constexpr std::uint32_t layouts = 6;
 constexpr std::size_t most_stores_to_vary = 6;
 
 /// Nearly every trace follows these, mostly in order to see the fault and not to cause it.
@@ -142,7 +141,7 @@ std::optional<Op> stopped_call(const Trial &trial) {
 void try_other_layouts(Witness &witness, Experiments &experiments) {
   const std::uint32_t tries = std::exchange(experiments.tries, 1);
   const std::uint32_t own = experiments.attempt.layout;
-  for (std::uint32_t layout = 0; layout < layouts && !experiments.is_spent(); ++layout) {
+  for (std::uint32_t layout = 0; layout < sure_layouts && !experiments.is_spent(); ++layout) {
     experiments.attempt.layout = layout;
     if (const std::optional<Trial> trial = experiments.failure_of(witness.trace)) {
       witness.seen.insert(sighting_in(*trial));
@@ -215,14 +214,14 @@ std::optional<Trial> replay_witness(Witness &witness, const IsolatedRunner &runn
     return std::nullopt;
   }
   std::optional<Trial> other;
-  for (std::uint32_t layout = 0; layout < layouts; ++layout) {
+  for (std::uint32_t layout = 0; layout < sure_layouts; ++layout) {
     // Only the first sign of a change needs the whole time-out.
     const bool is_quick = witness.shows(Symptom::hang) || witness.comes_and_goes || other;
     Trial trial = runner.run(witness.trace, scope, {.layout = layout, .is_quick = is_quick});
     if (trial.verdict.kind == Verdict::Kind::excused) {
       return std::nullopt;
     }
-    if (trial.verdict.kind != Verdict::Kind::broken_rule) {
+    if (!breaks_a_rule(trial)) {
       continue;
     }
     if (witness.seen.contains(sighting_in(trial))) {

@@ -6,6 +6,9 @@
 
 namespace assoc::kit {
 
+/// A failure that shows in so many layouts does not depend on addresses.
+inline constexpr std::uint32_t sure_layouts = 6;
+
 /// Works out, by experiment, what a shrunk failure needs and how surely it shows.
 Witness witness_for(const Trial &shrunk, Experiments &experiments, Steering &steering);
 

@@ -142,10 +142,6 @@ Rule rule_for_one_thread(const Run &run, const model::Model &model, const Depart
   if (verdict.symptom == Symptom::memory_leak) {
     return MEMORY_1;
   }
-  if (const Rule rule = rule_against_a_death(run, model, departure);
-      rule != none && !run.scope.waived.has(rule)) {
-    return rule;
-  }
   const std::set<Id> suspected = suspects(run, model, departure, verdict.uses);
   const std::uint32_t command =
       departure.open.empty() ? Event::no_command : run.events[departure.open.back()].command;
@@ -160,6 +156,11 @@ Rule rule_for_one_thread(const Run &run, const model::Model &model, const Depart
       best = score;
       blamed = use.rule;
     }
+  }
+  // A rare step is the likelier cause, unless all that it did was to fill a pool.
+  if (const Rule rule = rule_against_a_death(run, model, departure);
+      rule != none && (is_everyday(blamed) || rule == POOL_1) && !run.scope.waived.has(rule)) {
+    return rule;
   }
   // A shrunk trace has this many keys only if the fault needs them.
   const bool has_many_keys = model.peaks()[std::size_t(model::Quantity::keys)] >= 4;

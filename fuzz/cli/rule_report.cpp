@@ -8,7 +8,6 @@
 #include "print.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -104,7 +103,7 @@ Row inconclusive_row(Trial trial, const std::string &origin) {
   e.file = "search";
   e.line = 0;
   e.origin = origin;
-  if (trial.verdict.kind == Verdict::Kind::broken_rule) {
+  if (breaks_a_rule(trial)) {
     e.kind = "inconclusive";
     e.rule = "";
     e.summary = e.sentence = "the port was silent for too long, but not when this was run again";

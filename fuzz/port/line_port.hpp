@@ -5,7 +5,6 @@
 
 #include <assoc/port.h>
 
-#include <array>
 #include <memory>
 #include <string>
 #include <string_view>

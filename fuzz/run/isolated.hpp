@@ -7,7 +7,6 @@
 #include <cstddef>
 #include <memory>
 #include <string>
-#include <vector>
 
 namespace assoc::kit {
 
@@ -24,6 +23,10 @@ struct Trial {
   /// Why the run ended early, if it did.
   [[nodiscard]] std::string_view detail() const { return (*transcript)->detail(); }
 };
+
+inline bool breaks_a_rule(const Trial &trial) {
+  return trial.verdict.kind == Verdict::Kind::broken_rule;
+}
 
 /// The port's fault, if a child's ending shows one.
 std::optional<PortFault> fault_in(const ChildProcess::Ending &ending);

@@ -1,7 +1,6 @@
 #include "edit.hpp"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <string>
 
@@ -40,6 +39,15 @@ void drop_commands(Trace &trace, std::span<const std::uint32_t> indices) {
       marked[index] = trace.unknown_name(trace.commands[index], introduced) != nil;
     }
   } while (drop_marked(trace, marked));
+}
+
+void make_atomic(Trace &trace) {
+  for (Command &command : trace.commands) {
+    if (stores_value(command.op) && policy::is_known(command.policy) &&
+        policy::holds(command.policy)) {
+      command.policy |= policy::retain;
+    }
+  }
 }
 
 void drop_expectations(Trace &trace) {

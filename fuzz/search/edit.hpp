@@ -24,6 +24,9 @@ template <class Rename> void rename_objects(Command &command, Rename rename) {
   }
 }
 
+/// Gives an atomic policy to every store that holds its value.
+void make_atomic(Trace &trace);
+
 /// Leaves a trace that runs the same calls and expects nothing.
 void drop_expectations(Trace &trace);
 

@@ -45,15 +45,6 @@ void absorb_next_repeat(Trace &trace, std::size_t index) {
   }
 }
 
-void make_atomic(Trace &trace) {
-  for (Command &command : trace.commands) {
-    if (stores_value(command.op) && policy::is_known(command.policy) &&
-        policy::holds(command.policy)) {
-      command.policy |= policy::retain;
-    }
-  }
-}
-
 void roll_up(Trace &trace) {
   const std::vector<Command> &commands = trace.commands;
   for (std::size_t first = 0, end = 0; first < commands.size(); first = end) {

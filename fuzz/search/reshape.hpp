@@ -13,9 +13,6 @@ void serialize_threads(Trace &trace, bool reversed);
 /// Adds the rounds of the next repeat to those of the one at `index`, and drops the next.
 void absorb_next_repeat(Trace &trace, std::size_t index);
 
-/// Gives an atomic policy to every store that holds its value.
-void make_atomic(Trace &trace);
-
 /// Turns the first run of three or more calls that differ only in their keys into a repeat.
 void roll_up(Trace &trace);
 

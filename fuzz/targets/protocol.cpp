@@ -1,6 +1,5 @@
 // Whatever a port writes, the driver, the checker and the report cope with it.
 #include "explain.hpp"
-#include "judge.hpp"
 #include "line_port.hpp"
 #include "parse.hpp"
 #include "printable.hpp"

@@ -36,6 +36,24 @@ std::string expected_text(const Trace &trace, const Command &command) {
              : std::string(status_words[command.expected]);
 }
 
+/// The lines that come before the commands.
+std::string heading_text(const Trace &trace) {
+  std::string text;
+  trace.tags.for_each(
+      [&](Rule rule) { text += fmt::format("{} {}", text.empty() ? "rule" : "", info(rule).id); });
+  text += text.empty() ? "" : "\n";
+  text += trace.tries > 1 ? fmt::format("tries {}\n", trace.tries) : "";
+  if (trace.schedule.size > 0) {
+    text += "schedule";
+    for (const Turn &turn : trace.schedule.turns()) {
+      text += fmt::format(" {}{}", turn.thread + 1,
+                          turn.stop == Turn::no_stop ? "" : fmt::format("@{}", turn.stop));
+    }
+    text += "\n";
+  }
+  return text;
+}
+
 } // namespace
 
 std::string name_text(const Trace &trace, Name name) {
@@ -95,23 +113,6 @@ std::string command_text(const Trace &trace, const Command &command) {
   }
   text += command.has_expected ? " => " + expected_text(trace, command) : "";
   return opens_block(command.op) ? text + " {" : text;
-}
-
-std::string heading_text(const Trace &trace) {
-  std::string text;
-  trace.tags.for_each(
-      [&](Rule rule) { text += fmt::format("{} {}", text.empty() ? "rule" : "", info(rule).id); });
-  text += text.empty() ? "" : "\n";
-  text += trace.tries > 1 ? fmt::format("tries {}\n", trace.tries) : "";
-  if (trace.schedule.size > 0) {
-    text += "schedule";
-    for (const Turn &turn : trace.schedule.turns()) {
-      text += fmt::format(" {}{}", turn.thread + 1,
-                          turn.stop == Turn::no_stop ? "" : fmt::format("@{}", turn.stop));
-    }
-    text += "\n";
-  }
-  return text;
 }
 
 std::string trace_text(const Trace &trace) {

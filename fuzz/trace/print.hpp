@@ -12,8 +12,6 @@ std::string key_text(const Trace &trace, Key key);
 std::string operand_text(const Trace &trace, const Command &command, Field field);
 /// One line, with no indentation or newline.
 std::string command_text(const Trace &trace, const Command &command);
-/// The lines that come before the commands.
-std::string heading_text(const Trace &trace);
 /// Text that parses to the same trace.
 std::string trace_text(const Trace &trace);
 /// Gives each command the line that it has in that text.

@@ -29,7 +29,8 @@ void add_needs(const Command &command, Capabilities &needs) {
   }
   add_if(command.policy > UINT32_MAX || is_wide(command.key) || is_wide(command.source),
          Capability::wide_keys);
-  add_if(command.key.kind == Key::Kind::object, Capability::addresses);
+  add_if(command.key.kind == Key::Kind::object || command.source.kind == Key::Kind::object,
+         Capability::addresses);
   add_if(command.op == Op::make && command.other != nil, Capability::reuse);
   add_if(command.forbids, Capability::forbidding);
   add_if(command.hook == Callback::destruct, Capability::destructors);
@@ -46,10 +47,6 @@ std::size_t Trace::last_of(std::size_t index) const {
       return index;
     }
   }
-}
-
-std::size_t Trace::length() const {
-  return commands.size() - std::ranges::count(commands, Op::end, &Command::op);
 }
 
 bool Trace::has(Op op) const {

@@ -79,8 +79,9 @@ struct Command {
     return has_expected && gives_object(op) && expected >= 0;
   }
   /// Every name that it uses, and nil for the rest.
-  [[nodiscard]] std::array<Name, 5> names() const {
-    return {object, value, other, key.object(), expects_object() ? Name(expected) : nil};
+  [[nodiscard]] std::array<Name, 6> names() const {
+    return {object,       value,           other,
+            key.object(), source.object(), expects_object() ? Name(expected) : nil};
   }
   bool operator==(const Command &) const = default;
 };
@@ -120,8 +121,6 @@ struct Trace {
 
   /// The index of the Op::end that closes the block opened at `index`, or `index` if none opens.
   [[nodiscard]] std::size_t last_of(std::size_t index) const;
-  /// Commands, not counting closing braces.
-  [[nodiscard]] std::size_t length() const;
   [[nodiscard]] bool has(Op op) const;
   [[nodiscard]] Capabilities needs() const;
   /// The name that `new` must introduce for this one to mean something.

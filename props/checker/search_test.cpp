@@ -18,6 +18,11 @@ namespace {
 
 const Capabilities all = Capabilities::all();
 
+/// Commands, not counting closing braces.
+std::size_t length_of(const Trace &trace) {
+  return trace.commands.size() - std::ranges::count(trace.commands, Op::end, &Command::op);
+}
+
 TEST(Generator, GivesTheSameTraceForASeedEverywhere) {
   std::uint64_t digest = 0;
   for (std::uint64_t seed = 0; seed < 500; ++seed) {
@@ -74,7 +79,7 @@ TEST(Steering, KeepsTracesInsideTheScope) {
     Trace trace = generate(seed, all);
     steering.apply(trace);
     inside += int{check_on("model", trace).exercised.shared_with(core.excusing()).empty()};
-    commands += trace.length();
+    commands += length_of(trace);
   }
   EXPECT_GT(inside, 490);
   EXPECT_GT(commands, 500U * 10);
@@ -92,7 +97,7 @@ TEST(Shrinker, KeepsTheFaultAndLeavesNothingToDrop) {
     }
     const Trace small = shrink(generate(seed, all), shows);
     EXPECT_TRUE(shows(small));
-    EXPECT_LE(small.length(), 10U) << trace_text(small);
+    EXPECT_LE(length_of(small), 10U) << trace_text(small);
     for (std::uint32_t index = 0; index < small.commands.size(); ++index) {
       Trace smaller = small;
       drop_commands(smaller, std::array{index});

@@ -51,6 +51,10 @@ TEST(Traces, TakeNamesInAnyScriptAndKeepTheirCase) {
             Verdict::Kind::wrong_expectation);
 }
 
+TEST(Traces, NeedAddressesForEitherSlot) {
+  EXPECT_TRUE(parse("new v\ncopy-weak t &v").needs().has(Capability::addresses));
+}
+
 TEST(Traces, NameTheLineAndCauseOfEachError) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"new o\nsett o k nil", "test:2: error: unknown command 'sett'"},

@@ -12,7 +12,7 @@ set(googletest /usr/src/googletest/googletest)
 
 file(GLOB sources "${root}/fuzz/trace/*.cpp" "${root}/fuzz/drive/*.cpp" "${root}/fuzz/system/*.cpp"
   "${root}/fuzz/check/*.cpp"
-  "${root}/fuzz/search/generate*.cpp" "${root}/fuzz/ports/dense_port.cpp" "${root}/fuzz/ports/plain_host.cpp"
+  "${root}/fuzz/search/generat*.cpp" "${root}/fuzz/ports/dense_port.cpp" "${root}/fuzz/ports/plain_host.cpp"
   "${root}/ref/model/*.cpp" "${root}/props/store/heap_test.cpp" "${root}/props/store/store_test.cpp"
   "${root}/props/store/faults_test.cpp" "${root}/props/store/threads_test.cpp")
 add_executable(cross_tests corpus_test.cpp ${sources} "${googletest}/src/gtest-all.cc" "${googletest}/src/gtest_main.cc")

@@ -1,5 +1,5 @@
 // SPEC.md as code. Objects are integer ids, and the model keeps their counts itself. It tells the
-// program which rule each step follows, and nothing else works that out.
+// program which rule each step follows.
 #pragma once
 
 #include "addresses.hpp"
