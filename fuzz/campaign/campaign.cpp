@@ -73,7 +73,7 @@ void Campaign::search(const Series &series) {
   for (std::uint64_t last = UINT64_MAX, times = 0; !has_ended_;) {
     // Each recurrence of such a hang would otherwise take the whole time-out.
     sweep.is_quick = !series.is_steered ||
-                     (finding_that_varies(Symptom::hang) != nullptr && !series.most_for_a_batch);
+                     (finding_that_varies(Symptom::hang) != nullptr && !series.has_long_pauses);
     std::optional<Trial> suspect = sweep.until_failure(tally, show);
     if (!suspect) {
       return;
@@ -150,6 +150,16 @@ void Campaign::follow_up(Trial suspect, const Series &series, const Sweep &sweep
   if (suspect.verdict.kind == Kind::excused || suspect.verdict.stop == Stop::past_limit) {
     return;
   }
+  // Each experiment on a hang is slow, and shrinking could only lead back to this trigger.
+  const Finding *hang = finding_with([&](const Witness &witness) {
+    return suspect.verdict.symptom == Symptom::hang && witness.comes_and_goes &&
+           witness.shows(Symptom::hang) &&
+           witness.trigger.is_met_by(suspect.trace, suspect.verdict);
+  });
+  if (hang != nullptr && hang->is_known()) {
+    count_recurrences(1);
+    return;
+  }
   // No trigger can fence off a fault that depends on addresses or on earlier traces.
   if (is_a_recurrence(suspect)) {
     const bool was_in_the_way = recurrences_ >= most_recurrences;
@@ -159,7 +169,8 @@ void Campaign::follow_up(Trial suspect, const Series &series, const Sweep &sweep
       return;
     }
   }
-  if (sweep.is_quick && suspect.ending.cause == ChildProcess::Ending::Cause::silent &&
+  if (sweep.is_quick && hang == nullptr &&
+      suspect.ending.cause == ChildProcess::Ending::Cause::silent &&
       !breaks_a_rule(runner_.run(suspect.trace, scope_, {.effort = series.effort}))) {
     return; // It was only slow.
   }

@@ -64,8 +64,10 @@ std::vector<Series> systematic_series(Capabilities capabilities) {
       of_texts(value_traces(capabilities), {.name = "odd keys and policies", .batch = 500}),
       of_texts(scale_traces(capabilities),
                {.name = "growing sizes", .batch = 100, .events = 1 << 19}),
-      of_texts(large_traces(capabilities),
-               {.name = "large sizes", .events = 2'000'000, .most_for_a_batch = most}),
+      of_texts(large_traces(capabilities), {.name = "large sizes",
+                                            .events = 2'000'000,
+                                            .most_for_a_batch = most,
+                                            .has_long_pauses = true}),
       of_texts(leak_traces(capabilities),
                {.name = "the search for leaks", .events = 2'500'000, .most_for_a_batch = most})};
 }

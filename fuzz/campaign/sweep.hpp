@@ -25,6 +25,7 @@ struct Series {
   Seconds time = Seconds::max();
   /// Processor time after which a batch is given up, since the port is too slow at that size.
   std::optional<Seconds> most_for_a_batch{};
+  bool has_long_pauses = false; // As when a huge table grows.
   /// If not, a trace runs whole, and fails only if it does so before it meets a trigger.
   bool is_steered = true;
 };
