@@ -116,6 +116,12 @@ TEST(Shrinker, ShowsAThresholdAsOneRepeat) {
   EXPECT_EQ(trace_text(small), "new o\nnew v\nrepeat 257 {\n  set o k+ v assign\n}\n");
 }
 
+TEST(Rules, ForbidALockWhileADeallocMakesAClass) {
+  const Trace trace =
+      parse("new o\nnew v\non dealloc v { new C class }\nset o k v retain\nrelease v");
+  EXPECT_TRUE(check_on("model", trace).exercised.has(Rule::OBJECT_3));
+}
+
 TEST(Shrinker, TurnsAnOptionalCallIntoSetAndGet) {
   Trace small = shrink(parse("new o\nnew v\ncreate o k v retain"), [](const Trace &each) {
     return check_on("model", each).exercised.has(Rule::GET_3);

@@ -147,7 +147,7 @@ Id Model::get_retained(Id owner, Key key) {
 void Model::use_owner(Id owner, Id value, bool changes) {
   const Object &used = objects_[owner];
   const bool is_first = value != nil && used.entries.empty();
-  follows_if(callout_.rule != none, callout_.rule, callout_.owner, owner);
+  calls_back(owner);
   if (owner == nil) {
     follows(value == nil ? OWNER_1 : REFUSE_1, nil, value);
     return;

@@ -142,6 +142,7 @@ private:
 
   void follows(Rule rule, Id owner, Id value = nil) { program_->follows(rule, owner, value); }
   void follows_if(bool applies, Rule rule, Id owner, Id value = nil);
+  void calls_back(Id object);
   void reaches(Quantity quantity, std::size_t amount);
   [[nodiscard]] bool racing() const { return thread_ != 0; }
 

@@ -27,6 +27,11 @@ void Model::follows_if(bool applies, Rule rule, Id owner, Id value) {
   }
 }
 
+/// A call that may take one of the runtime's locks, perhaps from user code that the runtime ran.
+void Model::calls_back(Id object) {
+  follows_if(callout_.rule != none, callout_.rule, callout_.owner, object);
+}
+
 void Model::reaches(Quantity quantity, std::size_t amount) {
   std::uint32_t &peak = peaks_[static_cast<std::size_t>(quantity)];
   peak = std::max(peak, static_cast<std::uint32_t>(amount));
@@ -51,6 +56,7 @@ void Model::make(Id its_class, Id at) {
 void Model::make_tagged() { add_object(ObjectKind::tagged, nil); }
 
 void Model::make_class(Id superclass, bool forbids) {
+  calls_back(nil);
   const Id made = add_object(ObjectKind::plain_class, nil);
   objects_[made].forbids_instances = forbids || objects_[superclass].forbids_instances;
 }
@@ -61,11 +67,13 @@ void Model::make_metaclass(Id of_class) {
 }
 
 void Model::change_class(Id object, Id its_class) {
+  calls_back(object);
   follows(OWNER_2, object);
   objects_[object].its_class = its_class;
 }
 
 void Model::dispose(Id class_object) {
+  calls_back(class_object);
   follows(OWNER_3, class_object);
   const Id metaclass = objects_[class_object].metaclass;
   follows_if(objects_[class_object].is_releasing() || objects_[metaclass].is_releasing(), SET_11,
