@@ -13,11 +13,11 @@ release=$(if source "${ASSOC_OS_RELEASE:-/etc/os-release}" 2>/dev/null; then ech
 # These are Debian's names. ci/packages.txt has those of other systems.
 build_packages=(clang-19 g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev nlohmann-json3-dev
   libpugixml-dev libglib2.0-dev)
-objc_packages=(gobjc libgnustep-base-dev)
+objc_packages=(gobjc libgnustep-base-dev make) # gnustep-config runs make.
 unit_packages=(libclang-rt-19-dev llvm-19 libgtest-dev libgmock-dev librapidcheck-dev)
 # shellcheck disable=SC2034 # for the scripts that source this
 {
-  test_packages=("${objc_packages[@]}" "${unit_packages[@]}" relacy-dev python3 chromium git make
+  test_packages=("${objc_packages[@]}" "${unit_packages[@]}" relacy-dev python3 chromium git
     dpkg-dev file gdb gobjc++ rustc libgc-dev python3-dev)
   bench_packages=("${objc_packages[@]}" libbenchmark-dev llvm-19-dev libboost-dev python3)
 }

@@ -29,6 +29,12 @@ foreach(domain LOCAL SYSTEM)
   endif()
 endforeach()
 
+# What was missing may have been installed since the last run.
+if(NOT FOUNDATION_LINKS)
+  foreach(result LINKS HAS_LIBOBJC2 HAS_ASSOCIATIONS)
+    unset(FOUNDATION_${result} CACHE)
+  endforeach()
+endif()
 cmake_push_check_state(RESET)
 set(CMAKE_REQUIRED_LIBRARIES ${foundation_libraries})
 check_function_exists(NSDeallocateObject FOUNDATION_LINKS)
