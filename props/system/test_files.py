@@ -81,8 +81,9 @@ class Interruption(Case):
             self.assertIn("cut short", ElementTree.fromstring(self.read("r.xml"))
                           .find(".//error").get("message"))
             if bug:
-                self.assertIn("rule KEY-1", self.read(first_line.split(":")[0]))
-                self.assertIn("KEY-1.trace", self.read("r.json"))
+                saved = first_line.split(":")[0]
+                self.assertIn("rule KEY-1", self.read(saved))
+                self.assertIn(saved, self.read("r.json"))
 
 
 class Inputs(Case):
